@@ -1,0 +1,49 @@
+"""Exact classification accuracy at the speed of memory."""
+
+from hitrate._config import get_num_threads, set_num_threads, show_config
+from hitrate._core import __version__
+from hitrate.comparison import Comparison, compare_hits
+from hitrate.evaluation import compare, evaluate
+from hitrate.evaluator import Evaluator
+from hitrate.functions import (
+    binary_accuracy,
+    categorical_accuracy,
+    sparse_categorical_accuracy,
+    sparse_top_k_categorical_accuracy,
+    top_k_categorical_accuracy,
+)
+from hitrate.metrics import (
+    Accuracy,
+    BinaryAccuracy,
+    CategoricalAccuracy,
+    Metric,
+    SparseCategoricalAccuracy,
+    SparseTopKCategoricalAccuracy,
+    TopKCategoricalAccuracy,
+)
+from hitrate.report import Report
+
+__all__ = [
+    "Accuracy",
+    "BinaryAccuracy",
+    "CategoricalAccuracy",
+    "Comparison",
+    "Evaluator",
+    "Metric",
+    "Report",
+    "SparseCategoricalAccuracy",
+    "SparseTopKCategoricalAccuracy",
+    "TopKCategoricalAccuracy",
+    "__version__",
+    "binary_accuracy",
+    "categorical_accuracy",
+    "compare",
+    "compare_hits",
+    "evaluate",
+    "get_num_threads",
+    "set_num_threads",
+    "show_config",
+    "sparse_categorical_accuracy",
+    "sparse_top_k_categorical_accuracy",
+    "top_k_categorical_accuracy",
+]

@@ -1,0 +1,94 @@
+"""The Rust core. Arrays are NumPy's, of any strides and byte order."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = [
+    "IGNORED",
+    "MAX_CONFUSION_CLASSES",
+    "NO_CLASS",
+    "Refusal",
+    "Rule",
+    "Tally",
+    "__version__",
+    "factorize",
+    "get_num_threads",
+    "limit_this_thread",
+    "mcnemar",
+    "pair_hits",
+    "set_num_threads",
+    "simd",
+]
+
+__version__: str
+IGNORED: int
+"""Stands for the label of an ignored row."""
+NO_CLASS: int
+"""Stands for the prediction of a row that has none."""
+MAX_CONFUSION_CLASSES: int
+
+class Refusal(ValueError):
+    """Bad input. `args` is (kind, fact), and for a bad value (kind, fault, argument, row, value)."""
+
+@final
+class Rule:
+    def __new__(
+        cls,
+        labels: Literal["ids", "one_hot"],
+        predictions: Literal["scores", "classes", "sorted_ids", "binary", "verdicts"],
+        axis: int,
+        k: Sequence[int],
+        ties: Literal["first", "optimistic"],
+        threshold: float | None,
+        ignore: Sequence[int],
+        class_ids: Sequence[int] | None,
+        class_count: int | None,
+        detail: Literal["totals", "classes", "confusion"],
+    ) -> Self: ...
+    def rows(
+        self, y_true: Sequence[int], y_pred: Sequence[int], sample_weight: Sequence[int] | None
+    ) -> list[int]:
+        """The shape of the rows, given the arguments' shapes."""
+    def tally(
+        self, y_true: NDArray[Any], y_pred: NDArray[Any], sample_weight: NDArray[Any] | None
+    ) -> Tally: ...
+    def hits(
+        self, y_true: NDArray[Any], y_pred: NDArray[Any], sample_weight: NDArray[Any] | None
+    ) -> NDArray[np.float32]:
+        """1 or 0 for each row at the first k, and NaN for an ignored row."""
+    def outcomes(
+        self, y_true: NDArray[Any], y_pred: NDArray[Any], sample_weight: NDArray[Any] | None
+    ) -> NDArray[np.int32]:
+        """Each row's label and prediction as class positions, along a last axis of length 2."""
+
+@final
+class Tally:
+    def __new__(cls, k_count: int) -> Self: ...
+    @staticmethod
+    def from_state(state: dict[str, Any]) -> Tally: ...
+    def state(self) -> dict[str, Any]: ...
+    def totals(self) -> dict[str, Any]:
+        """`counted`, `correct` and each of `top_k` as (rows, weight), and the other totals."""
+    def pairs(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
+        """The weight of each (label, prediction) that occurred, sorted. Either may be NO_CLASS."""
+    def add(self, other: Tally, renumber: Sequence[int] | None = None) -> None:
+        """Add all of `other` or nothing. Its class `i` becomes `renumber[i]`."""
+
+def factorize(values: NDArray[Any]) -> tuple[NDArray[np.int32], list[int]]:
+    """Number the distinct values of a contiguous 1-D array, and say where each first occurs."""
+
+def pair_hits(
+    hits_a: NDArray[np.float32], hits_b: NDArray[np.float32]
+) -> tuple[int, int, int, int]:
+    """Rows that both models hit, only A, only B, and neither."""
+
+def mcnemar(only_a: int, only_b: int) -> float: ...
+def get_num_threads() -> int: ...
+def set_num_threads(n: int) -> None: ...
+def limit_this_thread(n: int | None) -> int | None:
+    """Cap the threads of calls made from this thread, and return the previous cap."""
+
+def simd() -> str: ...

@@ -1,0 +1,197 @@
+"""Every figure of a report, derived from the counts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitrate import _core
+from hitrate._counts import Counts
+from hitrate._options import check_positive
+from hitrate._reader import Reader
+from hitrate._statistics import wilson
+
+Ratios = NDArray[np.float64]
+Amounts = NDArray[np.int64] | NDArray[np.float64]
+
+
+class Confused(NamedTuple):
+    """A mistake, and the number or weight of the rows that made it."""
+
+    label: int | str
+    prediction: int | str
+    amount: float
+
+
+class Pairs(NamedTuple):
+    """The amount of each (label, prediction) that occurred. Either may be `NO_CLASS`."""
+
+    labels: NDArray[np.int32]
+    predictions: NDArray[np.int32]
+    amounts: Amounts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """What `evaluate` found. Ratios are weighted, and NaN where they are undefined.
+
+    Attributes:
+        accuracy: The share of rows whose first largest score is their label's.
+        top_k: The accuracy at each k.
+        count, hits, ignored, nan_rows: Exact numbers of rows.
+        classes: The class of each entry in the per-class arrays.
+        support: The rows of each class: integers, or their weight if `weighted`.
+        recall, precision, f1, iou: One value per class. `recall` is per-class accuracy.
+        balanced_accuracy: The mean recall over classes that have support.
+        macro_f1, mean_iou: Means over the classes, less ignored ones, that occur as a label or
+            a prediction.
+        independent: False where rows had several axes, like tokens or pixels.
+    """
+
+    accuracy: float
+    top_k: dict[int, float]
+    count: int
+    hits: int
+    ignored: int
+    nan_rows: int
+    classes: Sequence[int | str]
+    support: Amounts
+    recall: Ratios
+    precision: Ratios
+    f1: Ratios
+    iou: Ratios
+    balanced_accuracy: float
+    macro_f1: float
+    mean_iou: float
+    weighted: bool
+    independent: bool
+    _effective_size: float
+    _confusion: Pairs | None
+
+    @classmethod
+    def from_counts(cls, counts: Counts, reader: Reader) -> Self:
+        totals = counts.tally.totals()
+        (count, weight), (hits, hit_weight) = totals["counted"], totals["correct"]
+        classes, pairs = _classes_and_pairs(counts, reader, totals["weighted"])
+        labels, predictions, amounts = pairs
+
+        def per_class(of: NDArray[np.int32]) -> Ratios:
+            sums = np.bincount(of - _core.NO_CLASS, amounts, len(classes) + 1)
+            return sums[1:].astype(np.float64)
+
+        support, predicted = per_class(labels), per_class(predictions)
+        correct = per_class(np.where(labels == predictions, labels, _core.NO_CLASS))
+        recall = _ratios(correct, support)
+        f1 = _ratios(2 * correct, support + predicted)
+        iou = _ratios(correct, support + predicted - correct)
+        in_means = (support > 0) | ((predicted > 0) & ~_is_ignored(classes, reader))
+        squares = totals["squared_weight"]
+        return cls(
+            accuracy=_ratio(hit_weight, weight),
+            top_k={
+                k: _ratio(w, weight) for k, (_, w) in zip(reader.k, totals["top_k"], strict=True)
+            },
+            count=count,
+            hits=hits,
+            ignored=totals["ignored"],
+            nan_rows=totals["nan_rows"],
+            classes=classes,
+            support=support.astype(amounts.dtype),
+            recall=recall,
+            precision=_ratios(correct, predicted),
+            f1=f1,
+            iou=iou,
+            balanced_accuracy=_mean(recall[support > 0]),
+            macro_f1=_mean(f1[in_means]),
+            mean_iou=_mean(iou[in_means]),
+            weighted=totals["weighted"],
+            independent=not counts.grouped,
+            _effective_size=weight * _ratio(weight, squares),
+            _confusion=pairs if reader.detail == "confusion" else None,
+        )
+
+    @cached_property
+    def confusion(self) -> Amounts | None:
+        """Labels down and predictions across, or None without `confusion=True`."""
+        if self._confusion is None:
+            return None
+        labels, predictions, amounts = self._confusion
+        matrix: Any = np.zeros((len(self.classes),) * 2, amounts.dtype)
+        has_column = predictions != _core.NO_CLASS
+        matrix[labels[has_column], predictions[has_column]] = amounts[has_column]
+        return matrix  # type: ignore[no-any-return]
+
+    def most_confused(self, n: int = 10) -> list[Confused]:
+        """The `n` most frequent mistakes, as (label, prediction, amount)."""
+        if self._confusion is None:
+            raise ValueError("most_confused needs the confusion matrix. Pass confusion=True.")
+        labels, predictions, amounts = self._confusion
+        mistakes = np.flatnonzero((labels != predictions) & (predictions != _core.NO_CLASS))
+        order = np.lexsort((predictions[mistakes], labels[mistakes], -amounts[mistakes]))
+        return [
+            Confused(self.classes[labels[at]], self.classes[predictions[at]], amounts[at].item())
+            for at in mistakes[order[: check_positive(n, "n")]]
+        ]
+
+    def interval(self, level: float = 0.95) -> tuple[float, float]:
+        """Wilson's interval for `accuracy`; with weights, on Kish's effective sample size.
+
+        It is NaN where rows had several axes: a sequence's tokens are not independent.
+        """
+        return wilson(self.accuracy, self._effective_size if self.independent else 0, level)
+
+
+def _classes_and_pairs(
+    counts: Counts, reader: Reader, weighted: bool
+) -> tuple[Sequence[int | str], Pairs]:
+    """The report's classes, and the pairs as positions among them."""
+    labels, predictions, weights = counts.tally.pairs()
+    classes: Sequence[int | str]
+    if reader.classes is not None:
+        classes = list(reader.classes)
+    elif counts.columns is not None:
+        classes = range(counts.columns)
+    elif counts.words:
+        # Words that occurred only in ignored rows are no classes.
+        words = list(counts.words)
+        seen = np.setdiff1d(np.union1d(labels, predictions), [_core.NO_CLASS])
+        in_order = sorted(seen.tolist(), key=words.__getitem__)
+        classes = [words[at] for at in in_order]
+        positions = np.full(len(words) + 1, _core.NO_CLASS, np.int32)  # The last is for NO_CLASS.
+        positions[in_order] = np.arange(len(in_order))
+        labels, predictions = positions[labels], positions[predictions]
+    else:
+        # Predicting an ignored id is a miss that adds no class.
+        ignored = [label for label in reader.ignored if isinstance(label, int)]
+        predicted = predictions[~np.isin(predictions, ignored)]
+        classes = range(max(labels.max(initial=-1), predicted.max(initial=-1)) + 1)
+        predictions[predictions >= len(classes)] = _core.NO_CLASS
+    return classes, Pairs(labels, predictions, weights if weighted else weights.astype(np.int64))
+
+
+def _is_ignored(classes: Sequence[int | str], reader: Reader) -> NDArray[np.bool_]:
+    ignored = np.zeros(len(classes), bool)
+    named = bool(classes) and isinstance(classes[0], str)
+    for label in reader.ignored:
+        # Integers are positions among named classes.
+        among = range(len(classes)) if named and isinstance(label, int) else classes
+        if named or isinstance(label, int):
+            if label in among:
+                ignored[among.index(label)] = True
+    return ignored
+
+
+def _ratio(part: float, whole: float) -> float:
+    return part / whole if whole else math.nan
+
+
+def _ratios(parts: Ratios, wholes: Ratios) -> Ratios:
+    return np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)
+
+
+def _mean(values: Ratios) -> float:
+    return float(values.mean()) if len(values) else math.nan
