@@ -1,7 +1,9 @@
 """Two models paired row by row."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,10 +12,14 @@ from hitrate._arrays import ACCEPTED, Array, ArrayLike, as_array
 from hitrate._errors import BadValueError
 from hitrate._reader import Reader
 from hitrate._statistics import NO_INTERVAL, newcombe
+from hitrate.report._shown import Shown, as_json
+
+if TYPE_CHECKING:
+    from hitrate.report._tables import Table
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Shown):
     """How two models did on the same rows. Comparisons of separate rows add with `+`.
 
     Attributes:
@@ -59,6 +65,18 @@ class Comparison:
         interval = newcombe(self.both, self.only_a, self.only_b, self.neither, level)
         return interval if self.independent else NO_INTERVAL
 
+    def to_dict(self) -> dict[str, Any]:
+        """Every figure under its name, as plain JSON types: NaN is None."""
+        names = ("accuracy_a", "accuracy_b", "difference", "p_value", "count")
+        figures = {name: getattr(self, name) for name in names} | {"interval": self.interval()}
+        return {name: as_json(value) for name, value in (figures | asdict(self)).items()}
+
+    def __repr__(self) -> str:
+        return (
+            f"<Comparison difference={self.difference:+.6g} p_value={self.p_value:.3g} "
+            f"count={self.count}>"
+        )
+
     def __add__(self, other: "Comparison") -> "Comparison":
         if not isinstance(other, Comparison):
             return NotImplemented
@@ -70,6 +88,11 @@ class Comparison:
             self.ignored + other.ignored,
             self.independent and other.independent,
         )
+
+    def _tables(self) -> "Iterable[Table]":
+        from hitrate.report._content import describe_comparison
+
+        return describe_comparison(self)
 
     def _share(self, rows: int) -> float:
         return rows / self.count if self.count else math.nan

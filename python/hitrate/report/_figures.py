@@ -1,10 +1,10 @@
 """Every figure of a report, derived from the counts."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,12 @@ from hitrate._counts import Counts
 from hitrate._options import check_positive
 from hitrate._reader import Reader
 from hitrate._statistics import wilson
+from hitrate.report._shown import Shown, as_json
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from hitrate.report._tables import Table
 
 Ratios = NDArray[np.float64]
 Amounts = NDArray[np.int64] | NDArray[np.float64]
@@ -36,7 +42,7 @@ class Pairs(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report:
+class Report(Shown):
     """What `evaluate` found. Ratios are weighted, and NaN where they are undefined.
 
     Attributes:
@@ -69,6 +75,7 @@ class Report:
     mean_iou: float
     weighted: bool
     independent: bool
+    _in_means: NDArray[np.bool_]
     _effective_size: float
     _confusion: Pairs | None
 
@@ -88,7 +95,7 @@ class Report:
         recall = _ratios(correct, support)
         f1 = _ratios(2 * correct, support + predicted)
         iou = _ratios(correct, support + predicted - correct)
-        in_means = (support > 0) | ((predicted > 0) & ~_is_ignored(classes, reader))
+        in_means = (support > 0) | ((predicted > 0) & ~_is_ignored(len(classes), counts, reader))
         squares = totals["squared_weight"]
         return cls(
             accuracy=_ratio(hit_weight, weight),
@@ -100,7 +107,7 @@ class Report:
             ignored=totals["ignored"],
             nan_rows=totals["nan_rows"],
             classes=classes,
-            support=support.astype(amounts.dtype),
+            support=support if totals["weighted"] else support.astype(np.int64),
             recall=recall,
             precision=_ratios(correct, predicted),
             f1=f1,
@@ -110,6 +117,7 @@ class Report:
             mean_iou=_mean(iou[in_means]),
             weighted=totals["weighted"],
             independent=not counts.grouped,
+            _in_means=in_means,
             _effective_size=weight * _ratio(weight, squares),
             _confusion=pairs if reader.detail == "confusion" else None,
         )
@@ -144,6 +152,36 @@ class Report:
         """
         return wilson(self.accuracy, self._effective_size if self.independent else 0, level)
 
+    def to_dict(self) -> dict[str, Any]:
+        """Every figure under its name, as plain JSON types: NaN is None, and each k is text."""
+        names = (field.name for field in fields(self) if not field.name.startswith("_"))
+        figures = {name: getattr(self, name) for name in names}
+        figures |= {"classes": list(self.classes), "interval": self.interval()}
+        figures |= {"confusion": self.confusion, "most_confused": None}
+        if self._confusion is not None:
+            figures["most_confused"] = [mistake._asdict() for mistake in self.most_confused()]
+        return {name: as_json(value) for name, value in figures.items()}
+
+    def plot(self) -> "Figure":
+        """A Matplotlib figure of each class's recall, and of the confusion matrix if counted."""
+        from hitrate.report._plot import plot
+
+        return plot(self)
+
+    def __repr__(self) -> str:
+        classes = len(self.classes)
+        return f"<Report accuracy={self.accuracy:.6g} count={self.count} classes={classes}>"
+
+    def _tables(self) -> "Iterable[Table]":
+        from hitrate.report._content import describe_report
+
+        return describe_report(self)
+
+    def _worst_first(self) -> NDArray[np.intp]:
+        """The positions of the classes in the means: by recall, and then the largest first."""
+        positions = np.flatnonzero(self._in_means)
+        return positions[np.lexsort((-self.support[positions], self.recall[positions]))]
+
 
 def _classes_and_pairs(
     counts: Counts, reader: Reader, weighted: bool
@@ -173,15 +211,16 @@ def _classes_and_pairs(
     return classes, Pairs(labels, predictions, weights if weighted else weights.astype(np.int64))
 
 
-def _is_ignored(classes: Sequence[int | str], reader: Reader) -> NDArray[np.bool_]:
-    ignored = np.zeros(len(classes), bool)
-    named = bool(classes) and isinstance(classes[0], str)
-    for label in reader.ignored:
-        # Integers are positions among named classes.
-        among = range(len(classes)) if named and isinstance(label, int) else classes
-        if named or isinstance(label, int):
-            if label in among:
-                ignored[among.index(label)] = True
+def _is_ignored(size: int, counts: Counts, reader: Reader) -> NDArray[np.bool_]:
+    """Whether `ignore_class` names each of the report's classes."""
+    ignored = np.zeros(size, bool)
+    if counts.words:  # Classes that were found in text leave the ignored ones out.
+        return ignored
+    listed = reader.classes or []
+    if listed and reader.ignored:
+        ignored[:] = list(map(set(reader.ignored).__contains__, listed))
+    if not listed or isinstance(listed[0], str):  # Integers are then positions.
+        ignored[[at for at in reader.ignored if isinstance(at, int) and 0 <= at < size]] = True
     return ignored
 
 
@@ -190,7 +229,9 @@ def _ratio(part: float, whole: float) -> float:
 
 
 def _ratios(parts: Ratios, wholes: Ratios) -> Ratios:
-    return np.divide(parts, wholes, out=np.full(len(parts), np.nan), where=wholes > 0)
+    ratios = np.full(len(parts), np.nan)
+    np.divide(parts, wholes, out=ratios, where=wholes > 0)
+    return ratios
 
 
 def _mean(values: Ratios) -> float:

@@ -1,0 +1,80 @@
+"""Tables of formatted cells: all that the text and HTML views know of a result."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+UNDEFINED = "-"
+_MOST_DECIMALS = 8
+
+
+class Cell(NamedTuple):
+    """Text, with a share between 0 and 1 that a view may draw as a bar or a shade."""
+
+    text: str
+    bar: float | None = None
+    shade: float | None = None
+
+
+class Table(NamedTuple):
+    """One block of a view.
+
+    Attributes:
+        align: "<" for each column of words, and ">" for each of numbers.
+        rows: Read once, and only if the table is shown.
+        folded: Too large for a terminal. A page shows it on request.
+    """
+
+    align: str
+    rows: Iterable[Sequence[Cell]]
+    title: str = ""
+    header: Sequence[str] = ()
+    notes: Sequence[str] = ()
+    folded: bool = False
+
+
+def cells(*texts: str) -> list[Cell]:
+    return [Cell(text) for text in texts]
+
+
+def class_name(label: int | str) -> str:
+    """The label, quoted and escaped if it would be invisible or could steer a terminal."""
+    name = str(label)
+    return name if name and name.isprintable() and name == name.strip() else repr(name)
+
+
+def shorten(name: str, length: int) -> str:
+    """`name` without its middle, since long names tend to differ at one end."""
+    if len(name) <= length:
+        return name
+    kept = length - len("...")
+    return f"{name[: kept - kept // 2]}...{name[-(kept // 2) :]}"
+
+
+def percent(share: float, decimals: int = 2) -> str:
+    """A percentage that reads 0 or 100 only if it is exactly that."""
+    if math.isnan(share):
+        return UNDEFINED
+    step = 10.0 ** -(decimals + 2)
+    if 0 < share <= step / 2:
+        return f"<{step:.{decimals}%}"
+    if 1 - step / 2 <= share < 1:
+        return f">{1 - step:.{decimals}%}"
+    return f"{share:.{decimals}%}"
+
+
+def decimals_for(*shares: float) -> int:
+    """The decimals, at least two, that give each percentage two significant digits."""
+    smallest = min((abs(share) for share in shares if abs(share) > 0), default=1)
+    return min(max(2, -1 - math.floor(math.log10(smallest))), _MOST_DECIMALS)
+
+
+def amount(value: float) -> str:
+    """A number of rows, or a weight."""
+    if isinstance(value, int) or 100 <= value < 1e15:
+        return f"{value:,.0f}"
+    return f"{value:.3g}"
+
+
+def counted(number: int, one: str, several: str) -> str:
+    return f"{number:,} {one if number == 1 else several}"
