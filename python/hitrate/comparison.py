@@ -1,7 +1,8 @@
 """Two models paired row by row."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -127,14 +128,23 @@ def compare_batch(
     """Compare two models on arguments that are in memory."""
     hits = []
     for argument, y_pred in (("pred_a", pred_a), ("pred_b", pred_b)):
-        try:
-            with reader.read(y_true, y_pred) as batch:
-                hits.append(batch.scorer.hits(batch.y_true, batch.y_pred))
-        except BadValueError as error:
-            raise error.restated(argument=error.argument.replace("y_pred", argument)) from None
-        except (TypeError, ValueError) as error:
-            raise type(error)(str(error).replace("y_pred", argument)) from None
+        with naming(argument), reader.read(y_true, y_pred) as batch:
+            hits.append(batch.scorer.hits(batch.y_true, batch.y_pred))
     return compare_hits(*hits)
+
+
+@contextmanager
+def naming(argument: str) -> Iterator[None]:
+    """Restate errors about `y_pred` as errors about `argument`."""
+    try:
+        yield
+    except BadValueError as error:
+        argument, fix = (text.replace("y_pred", argument) for text in (error.argument, error.fix))
+        raise error.restated(argument=argument, fix=fix) from None
+    except (TypeError, ValueError) as error:
+        if type(error) in (TypeError, ValueError):  # Their subclasses hold more than a message.
+            error.args = (str(error).replace("y_pred", argument),)
+        raise
 
 
 def _as_hits(hits: ArrayLike, argument: str) -> Array:
