@@ -17,7 +17,6 @@ __all__ = [
     "factorize",
     "get_num_threads",
     "limit_this_thread",
-    "mcnemar",
     "pair_hits",
     "set_num_threads",
     "simd",
@@ -38,7 +37,7 @@ class Rule:
     def __new__(
         cls,
         labels: Literal["ids", "one_hot"],
-        predictions: Literal["scores", "classes", "sorted_ids", "binary", "verdicts"],
+        predictions: Literal["scores", "classes", "ids", "sorted_ids", "binary", "verdicts"],
         axis: int,
         k: Sequence[int],
         ties: Literal["first", "optimistic"],
@@ -85,7 +84,6 @@ def pair_hits(
 ) -> tuple[int, int, int, int]:
     """Rows that both models hit, only A, only B, and neither."""
 
-def mcnemar(only_a: int, only_b: int) -> float: ...
 def get_num_threads() -> int: ...
 def set_num_threads(n: int) -> None: ...
 def limit_this_thread(n: int | None) -> int | None:

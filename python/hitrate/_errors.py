@@ -51,7 +51,7 @@ def explain(refusal: _core.Refusal, rule: Rule, use: Vocabulary, given: Given) -
     if kind == "dtype":
         return TypeError(f"{fact}. {ACCEPTED} Text labels work in hitrate.evaluate.")
     fix = ""
-    if kind in ("shapes", "too_few_classes"):
+    if kind in ("shapes", "too_few_classes") or (kind == "axis" and not given.y_pred):
         fix = _shape_fix(rule, use, given)
     elif kind == "weight_shape":
         fix = "Pass a scalar, or an array that matches the rows' leading axes."
@@ -91,7 +91,7 @@ def _value_fix(kind: str, argument: str, rule: Rule, use: Vocabulary) -> str:
 
 def _shape_fix(rule: Rule, use: Vocabulary, given: Given) -> str:
     y_true, y_pred, integer_predictions = given
-    if rule.predictions in ("classes", "binary"):
+    if rule.predictions in ("classes", "ids", "binary"):
         if len(y_pred) > len(y_true) or y_pred[:-1] == y_true[:-1] != ():
             return f"For one score per class, use {use.ids}."
         return "Pass one prediction for each label."

@@ -6,7 +6,7 @@ from hitrate import _core
 from hitrate._options import Ties
 
 Labels: TypeAlias = Literal["ids", "one_hot"]
-Predictions: TypeAlias = Literal["scores", "classes", "sorted_ids", "binary", "verdicts"]
+Predictions: TypeAlias = Literal["scores", "classes", "ids", "sorted_ids", "binary", "verdicts"]
 Detail: TypeAlias = Literal["totals", "classes", "confusion"]
 
 # Past every class count that the core takes, so any larger k means the same.

@@ -314,7 +314,7 @@ class Accuracy(Metric):
         *,
         ignore_class: IgnoredIds = None,
     ) -> None:
-        super().__init__(name, dtype, "ids", "classes", ignore_class)
+        super().__init__(name, dtype, "ids", "ids", ignore_class)
 
 
 def _check_dtype(dtype: DTypeLike | None) -> str:

@@ -1,0 +1,274 @@
+//! One block of rows, from the arguments to verdicts: weights, then labels, then predictions.
+//!
+//! The stages meet in these small buffers, so the dtypes of the three arguments never multiply
+//! into copies of a kernel. Labels are checked in the buffer and used from it, so another thread
+//! that overwrites them cannot cause a read out of bounds.
+
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use crate::classes::Classes;
+use crate::element::NOT_AN_ID;
+use crate::operand::Operand;
+use crate::scan::{self, MISS, OneHot, Ranking, Scanner};
+use crate::{
+    Argument, Error, Fault, IGNORED, Job, Labels, MAX_WEIGHT, NO_CLASS, Predictions, Ties,
+};
+
+/// The prediction of a row that predicted an ignored id, which has no position.
+pub(crate) const IGNORED_PREDICTION: i32 = IGNORED;
+
+/// The verdicts on a block of rows, and room to work them out.
+#[derive(Default)]
+pub(crate) struct Block {
+    /// Class positions, or [`IGNORED`].
+    pub labels: Vec<i32>,
+    /// Class positions, [`NO_CLASS`] for a NaN, or [`IGNORED_PREDICTION`]. Filled if asked for.
+    pub predictions: Vec<i32>,
+    /// The label's rank, as far as any `k` can tell, or [`MISS`]. Ignored rows are misses.
+    pub ranks: Vec<i32>,
+    /// Filled if the job has weights.
+    pub weights: Vec<f64>,
+    true_ids: Vec<i64>,
+    pred_ids: Vec<i64>,
+    scores: Vec<f64>,
+    scanner: Scanner,
+}
+
+/// What each stage needs to know.
+#[derive(Clone)]
+struct Stage<'a> {
+    job: &'a Job<'a>,
+    level: Level,
+    rows: Range<usize>,
+}
+
+impl Block {
+    /// Fills the buffers for these rows of `job`.
+    pub fn judge(
+        &mut self,
+        job: &Job<'_>,
+        level: Level,
+        rows: Range<usize>,
+        with_predictions: bool,
+    ) -> Result<(), Error> {
+        for buffer in [&mut self.labels, &mut self.predictions, &mut self.ranks] {
+            buffer.resize(rows.len(), 0);
+        }
+        let stage = &Stage { job, level, rows };
+        if let Some(weights) = &job.weights {
+            self.read_weights(stage, weights)?;
+        }
+        self.read_labels(stage)?;
+        match job.rule.options.predictions {
+            Predictions::Scores => {
+                self.scan_scores(stage, with_predictions);
+                Ok(())
+            }
+            Predictions::Binary { threshold } => self.cut_scores(stage, threshold),
+            Predictions::Classes => self.read_predicted_classes(stage),
+            Predictions::Ids | Predictions::SortedIds => self.find_labels_among_ids(stage),
+            Predictions::Verdicts => self.read_verdicts(stage),
+        }
+    }
+
+    fn read_weights(&mut self, stage: &Stage<'_>, weights: &Operand<'_>) -> Result<(), Error> {
+        stage.read_reals(weights, &mut self.weights);
+        let is_bad = |weight: f64, _| !((weight >= 0.0) & (weight <= MAX_WEIGHT));
+        match stage.find(&self.weights, &self.labels, is_bad) {
+            Some(row) => Err(stage.refuse(Argument::SampleWeight, weights, row, Fault::BadWeight)),
+            None => Ok(()),
+        }
+    }
+
+    fn read_labels(&mut self, stage: &Stage<'_>) -> Result<(), Error> {
+        let Stage { job, level, .. } = *stage;
+        let one_hot = job.rule.options.labels == Labels::OneHot;
+        let Self { labels, true_ids, weights, .. } = self;
+        if one_hot {
+            self.scanner.one_hot(level, &job.y_true, stage.rows.clone(), labels);
+            for &column in &job.rule.ignored_columns {
+                dispatch!(level, _ => for label in labels.iter_mut() {
+                    *label = if *label == column { IGNORED } else { *label };
+                });
+            }
+        } else {
+            stage.read_ids(&job.y_true, true_ids);
+            dispatch!(level, _ => job.classes.look_up(true_ids, labels));
+            for &ignored in job.rule.options.ignore.iter().filter(|&&id| id != NOT_AN_ID) {
+                stage.update(
+                    labels,
+                    true_ids,
+                    |label, id| if id == ignored { IGNORED } else { label },
+                );
+            }
+        }
+        // Without weights that buffer is empty, and nothing changes.
+        stage.update(labels, weights, |label, weight| if weight == 0.0 { IGNORED } else { label });
+
+        let Some(row) = stage.find(labels, labels, |label, _| (label < 0) & (label != IGNORED))
+        else {
+            return Ok(());
+        };
+        Err(if one_hot {
+            let (value, fault) = OneHot::explain(labels[row]);
+            job.bad_value(Argument::YTrue, stage.rows.start + row, value.into(), fault)
+        } else {
+            stage.refuse(Argument::YTrue, &job.y_true, row, job.classes.fault(true_ids[row]))
+        })
+    }
+
+    fn scan_scores(&mut self, stage: &Stage<'_>, with_predictions: bool) {
+        let rule = stage.job.rule;
+        let ranking = Ranking {
+            labels: &self.labels,
+            limit: rule.k.iter().copied().max().unwrap_or(1),
+            optimistic: rule.options.ties == Ties::Optimistic,
+            with_predictions,
+        };
+        let out = scan::Verdicts { predictions: &mut self.predictions, ranks: &mut self.ranks };
+        self.scanner.scores(stage.level, &stage.job.y_pred, stage.rows.clone(), ranking, out);
+    }
+
+    fn cut_scores(&mut self, stage: &Stage<'_>, threshold: Option<f64>) -> Result<(), Error> {
+        let y_pred = &stage.job.y_pred;
+        stage.read_reals(y_pred, &mut self.scores);
+        let is_logit = |score: f64, label| ((score < 0.0) | (score > 1.0)) & (label != IGNORED);
+        if threshold.is_none()
+            && let Some(row) = stage.find(&self.scores, &self.labels, is_logit)
+        {
+            return Err(stage.refuse(Argument::YPred, y_pred, row, Fault::NotAProbability));
+        }
+        let threshold = y_pred.dtype.round(threshold.unwrap_or(0.5));
+        stage.update(&mut self.predictions, &self.scores, |_, score| {
+            if score.is_nan() { NO_CLASS } else { i32::from(score > threshold) }
+        });
+        self.rank_by_prediction(stage);
+        Ok(())
+    }
+
+    fn read_predicted_classes(&mut self, stage: &Stage<'_>) -> Result<(), Error> {
+        let Stage { job, level, .. } = *stage;
+        let ignore = &job.rule.options.ignore;
+        stage.read_ids(&job.y_pred, &mut self.pred_ids);
+        dispatch!(level, _ => job.classes.look_up(&self.pred_ids, &mut self.predictions));
+        for &ignored in ignore.iter().filter(|&&id| id != NOT_AN_ID) {
+            stage.update(&mut self.predictions, &self.pred_ids, |prediction, id| {
+                if (id == ignored) & (prediction == NO_CLASS) {
+                    IGNORED_PREDICTION
+                } else {
+                    prediction
+                }
+            });
+        }
+        let is_unknown = |prediction, label| (prediction == NO_CLASS) & (label != IGNORED);
+        if let Some(row) = stage.find(&self.predictions, &self.labels, is_unknown) {
+            let fault = job.classes.fault(self.pred_ids[row]);
+            return Err(stage.refuse(Argument::YPred, &job.y_pred, row, fault));
+        }
+        if matches!(*job.classes, Classes::Growing) {
+            self.check_growth(stage)?;
+        }
+        self.rank_by_prediction(stage);
+        Ok(())
+    }
+
+    /// The ids decide the number of classes, which may be too many for a confusion matrix.
+    fn check_growth(&self, stage: &Stage<'_>) -> Result<(), Error> {
+        let rule = stage.job.rule;
+        let fits = |class: i32| rule.check_confusion_size((class + 1).max(0) as usize);
+        let pairs = || self.labels.iter().zip(&self.predictions);
+        let largest =
+            dispatch!(stage.level, _ => pairs().fold(0, |top, (&a, &b)| top.max(a).max(b)));
+        if fits(largest).is_ok() {
+            return Ok(());
+        }
+        pairs().filter(|&(&label, _)| label != IGNORED).try_for_each(|(&label, &prediction)| {
+            let adds_no_class = rule.options.ignore.contains(&prediction.into());
+            fits(if adds_no_class { label } else { label.max(prediction) })
+        })
+    }
+
+    fn find_labels_among_ids(&mut self, stage: &Stage<'_>) -> Result<(), Error> {
+        let Stage { job, level, .. } = *stage;
+        let limit = job.rule.k.iter().copied().max().unwrap_or(1);
+        self.ranks.fill(MISS);
+        for (column, rank) in (0..job.y_pred.columns.len).zip(0..limit) {
+            let column = job.y_pred.column(column);
+            stage.read_ids(&column, &mut self.pred_ids);
+            let is_bad = |id, label| (id == NOT_AN_ID) & (label != IGNORED);
+            if let Some(row) = stage.find(&self.pred_ids, &self.labels, is_bad) {
+                return Err(stage.refuse(Argument::YPred, &column, row, Fault::NotAnId));
+            }
+            let rows = self.true_ids.iter().zip(&self.pred_ids).zip(&self.labels);
+            dispatch!(level, _ => for (best, ((wanted, id), &label)) in self.ranks.iter_mut().zip(rows) {
+                *best = (*best).min(if (wanted == id) & (label != IGNORED) { rank } else { MISS });
+            });
+        }
+        Ok(())
+    }
+
+    fn read_verdicts(&mut self, stage: &Stage<'_>) -> Result<(), Error> {
+        let y_pred = &stage.job.y_pred;
+        let classes = stage.job.classes.count().unwrap_or(0);
+        stage.read_ids(y_pred, &mut self.pred_ids);
+        let is_bad = |id, label| !(-1..classes as i64).contains(&id) & (label != IGNORED);
+        if let Some(row) = stage.find(&self.pred_ids, &self.labels, is_bad) {
+            return Err(stage.refuse(Argument::YPred, y_pred, row, Fault::OutOfRange(classes)));
+        }
+        stage.update(&mut self.predictions, &self.pred_ids, |_, id| id as i32);
+        stage.read_ids(&y_pred.column(1), &mut self.pred_ids);
+        stage.update(&mut self.ranks, &self.pred_ids, |_, rank| {
+            (rank as u64).min(MISS as u64) as i32
+        });
+        for marks in [&self.labels, &self.predictions] {
+            stage.update(&mut self.ranks, marks, |rank, mark| if mark < 0 { MISS } else { rank });
+        }
+        Ok(())
+    }
+
+    fn rank_by_prediction(&mut self, stage: &Stage<'_>) {
+        let rows = self.labels.iter().zip(&self.predictions);
+        dispatch!(stage.level, _ => for (rank, (&label, &prediction)) in self.ranks.iter_mut().zip(rows) {
+            *rank = if (label == prediction) & (label != IGNORED) { 0 } else { MISS };
+        });
+    }
+}
+
+/// Loops over a block, in forms that compile to vector code.
+impl Stage<'_> {
+    fn read_ids(&self, operand: &Operand<'_>, out: &mut Vec<i64>) {
+        out.resize(self.rows.len(), 0);
+        operand.read_ids(self.level, self.rows.clone(), out);
+    }
+
+    fn read_reals(&self, operand: &Operand<'_>, out: &mut Vec<f64>) {
+        out.resize(self.rows.len(), 0.0);
+        operand.read_reals(self.level, self.rows.clone(), out);
+    }
+
+    fn update<T: Copy>(&self, out: &mut [i32], with: &[T], update: impl Fn(i32, T) -> i32) {
+        dispatch!(self.level, _ => for (out, &value) in out.iter_mut().zip(with) {
+            *out = update(*out, value);
+        });
+    }
+
+    /// The first row whose value and label are bad. The usual pass, which finds none, never exits
+    /// early, so it vectorizes.
+    fn find<T: Copy>(
+        &self,
+        values: &[T],
+        labels: &[i32],
+        is_bad: impl Fn(T, i32) -> bool,
+    ) -> Option<usize> {
+        let rows = || values.iter().zip(labels).map(|(&value, &label)| is_bad(value, label));
+        let any = dispatch!(self.level, _ => rows().fold(0, |any, bad| any | -i32::from(bad)));
+        if any == 0 { None } else { rows().position(|bad| bad) }
+    }
+
+    fn refuse(&self, argument: Argument, operand: &Operand<'_>, row: usize, fault: Fault) -> Error {
+        let row = self.rows.start + row;
+        self.job.bad_value(argument, row, operand.describe(row), fault)
+    }
+}

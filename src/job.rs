@@ -1,0 +1,286 @@
+//! One batch under one rule: checked, cut into tasks and blocks, and run.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use crate::block::Block;
+use crate::classes::Classes;
+use crate::counter::Counter;
+use crate::operand::Operand;
+use crate::scan::is_planar;
+use crate::view::Axes;
+use crate::{
+    Argument, Engine, Error, Fault, IGNORED, Isa, NO_CLASS, Predictions, Rule, Tally, View,
+};
+
+/// Rows in a block: enough to hide the cost of each stage's set-up, and few enough for L1.
+const BLOCK_ROWS: usize = 1024;
+/// With the class axis outside, a block's rows are all that is contiguous, so it has more.
+const PLANAR_BLOCK_ROWS: usize = 4096;
+/// A job aims for this many tasks, so that threads finish together.
+const TASKS: usize = 32;
+/// A task's bytes are kept in this range. Short tasks also keep a job quick to interrupt.
+const TASK_BYTES: Range<usize> = 128 << 10..4 << 20;
+/// Below this many bytes, waking another thread takes longer than the work that it would do.
+const PARALLEL_BYTES: usize = 1 << 20;
+/// The work that every row takes, as the bytes that could be read in the same time.
+const ROW_OVERHEAD_BYTES: usize = 8;
+
+/// The arguments of one update.
+#[derive(Clone, Debug)]
+pub struct Batch<'a> {
+    /// The labels.
+    pub y_true: View<'a>,
+    /// The scores or predictions.
+    pub y_pred: View<'a>,
+    /// Weights that align with the rows' leading axes. A row of weight 0 is ignored.
+    pub sample_weight: Option<View<'a>>,
+}
+
+impl<'a> Batch<'a> {
+    /// A batch without weights.
+    pub fn new(y_true: View<'a>, y_pred: View<'a>) -> Self {
+        Self { y_true, y_pred, sample_weight: None }
+    }
+}
+
+/// The order in which a job visits rows that have several axes, and writes their results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// C order: the last axis is the fastest.
+    Index,
+    /// As `y_pred` lies in memory, which is the quickest. See [`Job::axis_order`].
+    Memory,
+}
+
+/// A batch whose shapes fit a rule. Its values are checked as it runs.
+#[derive(Debug)]
+pub struct Job<'a> {
+    pub(crate) rule: &'a Rule,
+    pub(crate) classes: Cow<'a, Classes>,
+    pub(crate) y_true: Operand<'a>,
+    pub(crate) y_pred: Operand<'a>,
+    pub(crate) weights: Option<Operand<'a>>,
+    batch: &'a Batch<'a>,
+    rows: Axes<usize>,
+    axis_order: Axes<usize>,
+}
+
+impl Rule {
+    /// Counts a batch on the default [`Engine`].
+    pub fn tally(&self, batch: &Batch<'_>) -> Result<Tally, Error> {
+        let job = Job::new(self, batch, Order::Memory)?;
+        job.tally(&job.default_engine())
+    }
+
+    /// One result per row in C order, on the default [`Engine`]. See [`Job::hits`].
+    pub fn hits(&self, batch: &Batch<'_>) -> Result<Vec<f32>, Error> {
+        let job = Job::new(self, batch, Order::Index)?;
+        let mut hits = vec![0.0; job.row_count()];
+        job.hits(&job.default_engine(), &mut hits)?;
+        Ok(hits)
+    }
+}
+
+impl<'a> Job<'a> {
+    /// Checks the batch's shapes.
+    pub fn new(rule: &'a Rule, batch: &'a Batch<'a>, order: Order) -> Result<Self, Error> {
+        let Batch { y_true, y_pred, sample_weight } = batch;
+        let weight_shape = sample_weight.as_ref().map(View::shape);
+        let shapes = rule.shapes(y_true.shape(), y_pred.shape(), weight_shape)?;
+        let rows = shapes.rows;
+
+        let mut axis_order: Axes<usize> = (0..rows.len()).collect();
+        if order == Order::Memory {
+            let class_axis = shapes.pred_class_axis.unwrap_or(usize::MAX);
+            axis_order.sort_by_key(|&axis| {
+                let stride = y_pred.strides[axis + usize::from(class_axis <= axis)];
+                // A broadcast axis, of stride 0, wraps round to the outside.
+                Reverse(stride.unsigned_abs().wrapping_sub(1))
+            });
+        }
+        let operand = |view, class_axis| Operand::new(view, class_axis, &rows, &axis_order);
+        let y_true = operand(y_true, shapes.true_class_axis);
+        let y_pred = operand(y_pred, shapes.pred_class_axis);
+        let weights = sample_weight.as_ref().map(|view| operand(view, None));
+
+        let classes = match (&rule.classes, rule.options.predictions) {
+            (Some(classes), _) => Cow::Borrowed(classes),
+            (None, Predictions::Scores) => Cow::Owned(Classes::Count(y_pred.columns.len)),
+            (None, Predictions::Binary { .. }) => Cow::Owned(Classes::Count(2)),
+            (None, Predictions::Classes) => Cow::Owned(Classes::Growing),
+            (None, _) => Cow::Owned(Classes::Any),
+        };
+        Ok(Self { rule, classes, y_true, y_pred, weights, batch, rows, axis_order })
+    }
+
+    /// The shape of the rows.
+    pub fn rows(&self) -> &[usize] {
+        &self.rows
+    }
+
+    /// The number of rows.
+    pub fn row_count(&self) -> usize {
+        self.rows.iter().product()
+    }
+
+    /// The axes of [`Self::rows`] from slowest to fastest, as per-row results are laid out.
+    pub fn axis_order(&self) -> &[usize] {
+        &self.axis_order
+    }
+
+    /// Whether the job is large enough to be shared among threads.
+    pub fn is_parallel(&self) -> bool {
+        self.bytes() >= PARALLEL_BYTES
+    }
+
+    /// A measure of the work: the bytes to read, and a few for each row.
+    pub fn bytes(&self) -> usize {
+        self.row_count().saturating_mul(self.row_bytes())
+    }
+
+    /// Counts the rows.
+    pub fn tally(&self, engine: &Engine<'_>) -> Result<Tally, Error> {
+        let mut total: Option<Tally> = None;
+        let count_task = |(block, counter): &mut (Block, Counter), rows: Range<usize>| {
+            counter.start(self, rows.len());
+            for rows in pieces(rows, self.block_rows()) {
+                block.judge(self, engine.isa.level, rows, self.rule.needs_predictions())?;
+                counter.count(self, engine.isa.level, block);
+            }
+            Ok(counter.finish(self))
+        };
+        let merge = |tally| match &mut total {
+            Some(total) => total.add(&tally),
+            None => {
+                total = Some(tally);
+                Ok(())
+            }
+        };
+        let tasks = pieces(0..self.row_count(), self.task_rows());
+        engine.run(tasks, count_task, merge).map_err(|error| self.first_error(error, engine))?;
+        Ok(total.unwrap_or_else(|| Tally::new(self.rule.k.len())))
+    }
+
+    /// Writes 1 for a hit at the rule's first `k`, 0 for a miss and NaN for an ignored row.
+    ///
+    /// # Panics
+    ///
+    /// If `out` does not have one element per row.
+    pub fn hits(&self, engine: &Engine<'_>, out: &mut [f32]) -> Result<(), Error> {
+        let k = self.rule.k[0];
+        self.per_row(engine, false, out, |block, out| {
+            dispatch!(engine.isa.level, _ => {
+                for ((out, &label), &rank) in out.iter_mut().zip(&block.labels).zip(&block.ranks) {
+                    *out = if label == IGNORED { f32::NAN } else { f32::from(rank < k) };
+                }
+            });
+        })
+    }
+
+    /// Writes each row's `[label, prediction]` as class positions. An ignored row is
+    /// `[IGNORED, NO_CLASS]`.
+    ///
+    /// # Panics
+    ///
+    /// If `out` does not have one element per row.
+    pub fn outcomes(&self, engine: &Engine<'_>, out: &mut [[i32; 2]]) -> Result<(), Error> {
+        if matches!(*self.classes, Classes::Any) {
+            return Err(Error::Options("plain ids have no class positions"));
+        }
+        self.per_row(engine, true, out, |block, out| {
+            let pairs = block.labels.iter().zip(&block.predictions);
+            for (out, (&label, &prediction)) in out.iter_mut().zip(pairs) {
+                *out = [label, if label == IGNORED { NO_CLASS } else { prediction }];
+            }
+        })
+    }
+
+    fn per_row<T: Send>(
+        &self,
+        engine: &Engine<'_>,
+        with_predictions: bool,
+        out: &mut [T],
+        write: impl Fn(&Block, &mut [T]) + Sync,
+    ) -> Result<(), Error> {
+        assert_eq!(out.len(), self.row_count(), "the output needs one element per row");
+        let (task_rows, block_rows) = (self.task_rows(), self.block_rows());
+        let tasks = pieces(0..out.len(), task_rows).zip(out.chunks_mut(task_rows));
+        let write_task = |block: &mut Block, (rows, out): (Range<usize>, &mut [T])| {
+            for (rows, out) in pieces(rows, block_rows).zip(out.chunks_mut(block_rows)) {
+                block.judge(self, engine.isa.level, rows, with_predictions)?;
+                write(block, out);
+            }
+            Ok(())
+        };
+        engine.run(tasks, write_task, Ok).map_err(|error| self.first_error(error, engine))
+    }
+
+    /// The error for a bad value in the `row`th row visited.
+    pub(crate) fn bad_value(
+        &self,
+        argument: Argument,
+        row: usize,
+        value: String,
+        fault: Fault,
+    ) -> Error {
+        let mut index = vec![0; self.rows.len()];
+        let mut rest = row;
+        for &axis in self.axis_order.iter().rev() {
+            (index[axis], rest) = (rest % self.rows[axis], rest / self.rows[axis]);
+        }
+        Error::Value { argument, row: index, value, fault }
+    }
+
+    /// The first bad value in memory may not be the first by index, which is the one to report.
+    fn first_error(&self, error: Error, engine: &Engine<'_>) -> Error {
+        if self.axis_order.is_sorted() || !matches!(error, Error::Value { .. }) {
+            return error;
+        }
+        let by_index = Job::new(self.rule, self.batch, Order::Index);
+        by_index.and_then(|job| job.tally(engine)).err().unwrap_or(error)
+    }
+
+    fn default_engine(&self) -> Engine<'static> {
+        Engine::new(Isa::best(), if self.is_parallel() { Engine::usable_cores() } else { 1 })
+    }
+
+    fn row_bytes(&self) -> usize {
+        let weights = self.weights.as_ref().map_or(0, Operand::row_bytes);
+        self.y_true.row_bytes() + self.y_pred.row_bytes() + weights + ROW_OVERHEAD_BYTES
+    }
+
+    fn is_planar(&self) -> bool {
+        is_planar(&self.y_pred) || is_planar(&self.y_true)
+    }
+
+    fn block_rows(&self) -> usize {
+        if self.is_planar() { PLANAR_BLOCK_ROWS } else { BLOCK_ROWS }
+    }
+
+    /// Borders do not depend on the engine, so weighted sums have the same bits on any.
+    fn task_rows(&self) -> usize {
+        if !self.is_parallel() {
+            return self.row_count().max(1);
+        }
+        let bytes = (self.bytes() / TASKS).clamp(TASK_BYTES.start, TASK_BYTES.end);
+        let rows = bytes.div_ceil(self.row_bytes());
+        if !self.is_planar() {
+            // Whole vectors of rows, except where rows are so long that a task has few.
+            return if rows > 64 { rows.next_multiple_of(64) } else { rows };
+        }
+        // Each plane is read in pieces of a task's rows, so trade some balance for longer pieces.
+        let longer =
+            (self.row_count() / 8).min(PLANAR_BLOCK_ROWS).min((256 << 20) / self.row_bytes());
+        rows.max(longer).next_multiple_of(64)
+    }
+}
+
+/// Cuts `rows` into pieces of `len`, the last of which may be shorter.
+fn pieces(rows: Range<usize>, len: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let end = rows.end;
+    rows.step_by(len).map(move |start| start..end.min(start + len))
+}

@@ -1,0 +1,60 @@
+//! Exact classification accuracy at the speed of memory.
+//!
+//! A *row* has a label `t` and scores `s[0..C)`. It is a hit at `k` when it has no NaN and fewer
+//! than `k` scores come before the label's:
+//!
+//! ```text
+//! rank = count(s[j] > s[t]) + count(s[j] == s[t] and j < t)
+//! ```
+//!
+//! Describe the arrays with [`View`]s, say what to count with a [`Rule`], and add up the
+//! [`Tally`] of each [`Batch`]:
+//!
+//! ```
+//! use hitrate::{Batch, Options, Rule, View};
+//!
+//! let labels: [u8; 2] = [2, 1];
+//! let scores: [f32; 6] = [0.1, 0.9, 0.8, 0.05, 0.95, 0.0];
+//! let batch = Batch::new(View::new(&labels, &[2])?, View::new(&scores, &[2, 3])?);
+//!
+//! let rule = Rule::new(Options { k: vec![1, 2], ..Options::default() })?;
+//! assert_eq!(rule.tally(&batch)?.accuracies(), [0.5, 1.0]);
+//! assert_eq!(rule.hits(&batch)?, [0.0, 1.0]);
+//! # Ok::<(), hitrate::Error>(())
+//! ```
+//!
+//! A [`Job`] on an [`Engine`] does the same with a choice of threads and instruction set, and can
+//! be interrupted.
+
+mod block;
+mod classes;
+mod counter;
+mod element;
+mod engine;
+mod error;
+mod isa;
+mod job;
+mod operand;
+mod paired;
+mod pool;
+#[cfg(feature = "python")]
+mod python;
+mod rule;
+mod scan;
+mod shapes;
+mod sum;
+mod tally;
+mod view;
+
+pub use classes::{IGNORED, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES, NO_CLASS};
+pub use element::{DType, Element};
+pub use engine::Engine;
+pub use error::{Argument, Error, Fault};
+pub use half::{bf16, f16};
+pub use isa::Isa;
+pub use job::{Batch, Job, Order};
+pub use paired::{PairedHits, pair_hits};
+pub use rule::{Detail, Labels, MAX_WEIGHT, Options, Predictions, Rule, Ties};
+pub use sum::Sum;
+pub use tally::{Amount, Pair, Tally};
+pub use view::View;

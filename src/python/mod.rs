@@ -1,0 +1,46 @@
+//! The extension module `hitrate._core`, the only part of the crate that knows Python.
+//!
+//! Its interface is documented in `python/hitrate/_core.pyi`.
+
+mod arrays;
+mod refusal;
+mod rule;
+mod settings;
+mod tally;
+mod text;
+
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+
+#[pyfunction]
+fn pair_hits(
+    hits_a: PyReadonlyArray1<'_, f32>,
+    hits_b: PyReadonlyArray1<'_, f32>,
+) -> PyResult<(u64, u64, u64, u64)> {
+    let (isa, a, b) = (settings::isa()?, hits_a.as_slice()?, hits_b.as_slice()?);
+    let paired = hits_a.py().detach(|| crate::pair_hits(isa, a, b))?;
+    Ok((paired.both, paired.only_a, paired.only_b, paired.neither))
+}
+
+#[pymodule(gil_used = true)]
+mod _core {
+    #[pymodule_export]
+    use super::{
+        pair_hits,
+        refusal::Refusal,
+        rule::PyRule,
+        settings::{get_num_threads, limit_this_thread, set_num_threads, simd},
+        tally::PyTally,
+        text::factorize,
+    };
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "Python's name")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const IGNORED: i32 = crate::IGNORED;
+    #[pymodule_export]
+    const NO_CLASS: i32 = crate::NO_CLASS;
+    #[pymodule_export]
+    const MAX_CONFUSION_CLASSES: usize = crate::MAX_CONFUSION_CLASSES;
+}

@@ -1,0 +1,171 @@
+//! `Rule`: runs a job on NumPy arrays, without the interpreter's lock if it is long.
+
+use std::sync::OnceLock;
+
+use numpy::{PyArrayDyn, PyArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+
+use super::arrays::{Array, view};
+use super::settings;
+use super::tally::PyTally;
+use crate::{
+    Argument, Batch, Detail, Engine, Error, Job, Labels, Options, Order, Predictions, Rule, Ties,
+};
+
+/// Shorter jobs keep the lock: taking it back from a busy thread can cost milliseconds.
+const DETACH_BYTES: usize = 256 << 10;
+
+#[pyclass(name = "Rule", module = "hitrate._core", frozen)]
+pub(super) struct PyRule(Rule);
+
+#[pymethods]
+impl PyRule {
+    #[new]
+    #[expect(clippy::too_many_arguments, reason = "one for each option")]
+    fn new(
+        labels: &str,
+        predictions: &str,
+        axis: isize,
+        k: Vec<usize>,
+        ties: &str,
+        threshold: Option<f64>,
+        ignore: Vec<i64>,
+        class_ids: Option<Vec<i64>>,
+        class_count: Option<usize>,
+        detail: &str,
+    ) -> PyResult<Self> {
+        let labels = choose(labels, [("ids", Labels::Ids), ("one_hot", Labels::OneHot)])?;
+        let predictions = choose(
+            predictions,
+            [
+                ("scores", Predictions::Scores),
+                ("binary", Predictions::Binary { threshold }),
+                ("classes", Predictions::Classes),
+                ("ids", Predictions::Ids),
+                ("sorted_ids", Predictions::SortedIds),
+                ("verdicts", Predictions::Verdicts),
+            ],
+        )?;
+        let ties = choose(ties, [("first", Ties::First), ("optimistic", Ties::Optimistic)])?;
+        let detail = choose(
+            detail,
+            [
+                ("totals", Detail::Totals),
+                ("classes", Detail::Classes),
+                ("confusion", Detail::Confusion),
+            ],
+        )?;
+        let options =
+            Options { labels, predictions, axis, k, ties, ignore, class_ids, class_count, detail };
+        Ok(Self(Rule::new(options)?))
+    }
+
+    fn rows(
+        &self,
+        y_true: Vec<usize>,
+        y_pred: Vec<usize>,
+        sample_weight: Option<Vec<usize>>,
+    ) -> PyResult<Vec<usize>> {
+        Ok(self.0.rows(&y_true, &y_pred, sample_weight.as_deref())?)
+    }
+
+    fn tally(
+        &self,
+        y_true: &Array<'_>,
+        y_pred: &Array<'_>,
+        sample_weight: Option<&Array<'_>>,
+    ) -> PyResult<PyTally> {
+        let batch = batch(y_true, y_pred, sample_weight)?;
+        let job = Job::new(&self.0, &batch, Order::Memory)?;
+        run(y_true.py(), &job, |engine| job.tally(engine)).map(PyTally::from)
+    }
+
+    fn hits<'py>(
+        &self,
+        y_true: &Array<'py>,
+        y_pred: &Array<'py>,
+        sample_weight: Option<&Array<'py>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let batch = batch(y_true, y_pred, sample_weight)?;
+        let job = Job::new(&self.0, &batch, Order::Memory)?;
+        per_row(y_true.py(), &job, None, |engine, out| job.hits(engine, out))
+    }
+
+    fn outcomes<'py>(
+        &self,
+        y_true: &Array<'py>,
+        y_pred: &Array<'py>,
+        sample_weight: Option<&Array<'py>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let batch = batch(y_true, y_pred, sample_weight)?;
+        let job = Job::new(&self.0, &batch, Order::Memory)?;
+        per_row(y_true.py(), &job, Some(2), |engine, out| {
+            job.outcomes(engine, out.as_chunks_mut().0)
+        })
+    }
+}
+
+fn choose<T, const N: usize>(name: &str, choices: [(&str, T); N]) -> PyResult<T> {
+    let chosen = choices.into_iter().find_map(|(known, choice)| (known == name).then_some(choice));
+    chosen.ok_or_else(|| PyValueError::new_err(format!("unknown option {name:?}")))
+}
+
+fn batch<'a>(
+    y_true: &'a Array<'_>,
+    y_pred: &'a Array<'_>,
+    sample_weight: Option<&'a Array<'_>>,
+) -> PyResult<Batch<'a>> {
+    Ok(Batch {
+        y_true: view(y_true, Argument::YTrue)?,
+        y_pred: view(y_pred, Argument::YPred)?,
+        sample_weight: sample_weight
+            .map(|array| view(array, Argument::SampleWeight))
+            .transpose()?,
+    })
+}
+
+fn run<T: Send>(
+    py: Python<'_>,
+    job: &Job<'_>,
+    work: impl FnOnce(&Engine<'_>) -> Result<T, Error> + Send,
+) -> PyResult<T> {
+    // The engine takes the pool's lock. Doing that under the interpreter's means no fork holds it.
+    let threads = settings::threads()?;
+    let engine = Engine::new(settings::isa()?, if job.is_parallel() { threads } else { 1 });
+    if job.bytes() < DETACH_BYTES {
+        return Ok(work(&engine)?);
+    }
+    let signal = OnceLock::new();
+    let interrupt = || {
+        let raised = Python::try_attach(|py| py.check_signals().err()).flatten();
+        raised.is_some_and(|error| signal.set(error).is_ok())
+    };
+    let engine = engine.interrupted_by(&interrupt);
+    let result = py.detach(move || work(&engine));
+    signal.into_inner().map_or_else(|| Ok(result?), Err)
+}
+
+/// A new array with one entry per row, laid out in the job's order, that `write` fills.
+fn per_row<'py, T: numpy::Element + Send>(
+    py: Python<'py>,
+    job: &Job<'_>,
+    entry_len: Option<usize>,
+    write: impl FnOnce(&Engine<'_>, &mut [T]) -> Result<(), Error> + Send,
+) -> PyResult<Bound<'py, PyAny>> {
+    // Unlike the constructors of rust-numpy, this one raises MemoryError and does not panic.
+    static ZEROS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let order = job.axis_order();
+    let shape: Vec<_> = order.iter().map(|&axis| job.rows()[axis]).chain(entry_len).collect();
+    let array = ZEROS.import(py, "numpy", "zeros")?.call1((&shape, T::get_dtype(py)))?;
+    // SAFETY: nothing else refers to the array yet.
+    let out = unsafe { array.cast::<PyArrayDyn<T>>()?.as_slice_mut()? };
+    run(py, job, |engine| write(engine, out))?;
+    if order.is_sorted() {
+        return Ok(array);
+    }
+    let mut axes: Vec<_> = (0..shape.len()).collect();
+    axes[..order.len()].sort_by_key(|&at| order[at]);
+    array.call_method1("transpose", (axes,))
+}

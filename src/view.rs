@@ -1,0 +1,94 @@
+//! A borrowed array of any shape and strides.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::{DType, Element, Error};
+
+/// One entry per axis.
+pub(crate) type Axes<T> = SmallVec<[T; 4]>;
+
+/// A borrowed array, read in place. Every element is known to lie inside its bytes.
+#[derive(Clone, Debug)]
+pub struct View<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) dtype: DType,
+    pub(crate) swapped: bool,
+    pub(crate) origin: usize,
+    pub(crate) shape: Axes<usize>,
+    pub(crate) strides: Axes<isize>,
+}
+
+impl<'a> View<'a> {
+    /// Views `elements` as an array of this shape in C order.
+    pub fn new<T: Element>(elements: &'a [T], shape: &[usize]) -> Result<Self, Error> {
+        if element_count(shape) != Some(elements.len()) {
+            return Err(Error::View("the shape does not have as many elements as the slice"));
+        }
+        let mut strides = Axes::from_elem(T::DTYPE.size() as isize, shape.len());
+        for axis in (1..shape.len()).rev() {
+            strides[axis - 1] = strides[axis].saturating_mul(shape[axis] as isize);
+        }
+        Self::strided(bytemuck::cast_slice(elements), T::DTYPE, 0, shape, &strides)
+    }
+
+    /// Views `bytes` as NumPy would: the element at `index` starts at byte
+    /// `origin + sum(index[axis] * strides[axis])`.
+    ///
+    /// Strides may be negative or zero, and nothing need be aligned.
+    pub fn strided(
+        bytes: &'a [u8],
+        dtype: DType,
+        origin: usize,
+        shape: &[usize],
+        strides: &[isize],
+    ) -> Result<Self, Error> {
+        if shape.len() != strides.len() {
+            return Err(Error::View("the shape and the strides differ in length"));
+        }
+        element_count(shape).ok_or(Error::View("the shape has too many elements"))?;
+        let inside = |reach: Range<isize>| {
+            let end = origin.checked_add_signed(reach.end);
+            reach.is_empty()
+                || origin.checked_add_signed(reach.start).is_some()
+                    && end.is_some_and(|end| end <= bytes.len())
+        };
+        if !reach(dtype.size(), shape, strides).is_some_and(inside) {
+            return Err(Error::View("an element lies outside the bytes"));
+        }
+        let (shape, strides) = (Axes::from_slice(shape), Axes::from_slice(strides));
+        Ok(Self { bytes, dtype, swapped: false, origin, shape, strides })
+    }
+
+    /// The same view, with each element read in the other byte order.
+    #[must_use]
+    pub fn byte_swapped(self) -> Self {
+        Self { swapped: !self.swapped, ..self }
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+}
+
+/// The bytes that an array spans, relative to its origin, or `None` if that overflows.
+pub(crate) fn reach(item_size: usize, shape: &[usize], strides: &[isize]) -> Option<Range<isize>> {
+    if shape.contains(&0) {
+        return Some(0..0);
+    }
+    let mut reach = 0..item_size as isize;
+    for (&len, &stride) in shape.iter().zip(strides) {
+        let side = if stride < 0 { &mut reach.start } else { &mut reach.end };
+        *side = side.checked_add(isize::try_from(len - 1).ok()?.checked_mul(stride)?)?;
+    }
+    Some(reach)
+}
+
+/// The number of elements, if it and the size of every sub-array fit an `isize`.
+fn element_count(shape: &[usize]) -> Option<usize> {
+    let bound = shape.iter().try_fold(1usize, |count, &len| count.checked_mul(len.max(1)))?;
+    isize::try_from(bound).ok()?;
+    Some(shape.iter().product())
+}
