@@ -32,7 +32,8 @@ pub(super) fn bytes<'a>(array: &'a Array<'_>, item_size: usize) -> PyResult<(&'a
     // As for NumPy's own functions, nothing stops another thread from writing there meanwhile. The
     // crate reads it only as plain numbers, and checks a copy of any that it uses as an index.
     let bytes = unsafe {
-        let first = (*array.as_array_ptr()).fields.data.cast::<u8>();
+        let first =
+            (*numpy::npyffi::_PyArray_GET_ITEM_DATA(array.as_array_ptr())).data.cast::<u8>();
         std::slice::from_raw_parts(first.offset(reach.start), reach.end.abs_diff(reach.start))
     };
     Ok((bytes, reach.start.unsigned_abs()))

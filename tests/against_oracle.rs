@@ -1,0 +1,30 @@
+//! Seeded random batches of every dtype and layout, on every instruction set that this machine has.
+#![cfg(unix)]
+
+mod harness;
+
+use harness::{Choices, check, check_small};
+
+#[test]
+fn widths_around_every_vector_length() {
+    for seed in 0..2500 {
+        check_small(&mut Choices::new(seed, &[]));
+    }
+}
+
+#[test]
+fn many_blocks_and_tasks() {
+    for seed in 0..40 {
+        let choices = &mut Choices::new(seed, &[]);
+        let (shape, classes) =
+            choices.pick(&[(&[70_001][..], 2), (&[3, 9001], 11), (&[2500, 2], 201)]);
+        check(choices, shape, classes);
+    }
+}
+
+#[test]
+fn more_classes_than_a_16_bit_lane_can_number() {
+    for seed in 0..40 {
+        check(&mut Choices::new(seed, &[]), &[9], 66_000);
+    }
+}

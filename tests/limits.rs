@@ -1,0 +1,106 @@
+//! Sizes and arguments at the edges of what the crate takes.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use hitrate::{
+    Batch, DType, Detail, Engine, Error, Fault, Isa, Job, MAX_CLASSES, Options, Order, Predictions,
+    Rule, Tally, View,
+};
+
+fn rule(options: Options) -> Rule {
+    Rule::new(options).unwrap()
+}
+
+/// `rows` rows of one byte that is a hit.
+fn broadcast(rows: usize) -> Batch<'static> {
+    let ids = View::strided(&[1], DType::U8, 0, &[rows], &[0]).unwrap();
+    Batch::new(ids.clone(), ids)
+}
+
+#[test]
+fn a_view_must_stay_inside_its_bytes() {
+    let view = |origin, shape: &[usize], strides: &[isize]| {
+        View::strided(&[0; 16], DType::F32, origin, shape, strides).is_ok()
+    };
+    assert!(view(0, &[2, 2], &[8, 4]));
+    assert!(view(12, &[4], &[-4]));
+    assert!(view(99, &[0, 7], &[isize::MIN, isize::MAX]));
+    assert!(!view(1, &[2, 2], &[8, 4]));
+    assert!(!view(11, &[4], &[-4]));
+    assert!(!view(13, &[], &[]));
+    assert!(!view(usize::MAX, &[1], &[0]));
+    assert!(!view(0, &[3], &[isize::MAX]));
+    assert!(!view(0, &[usize::MAX, 2], &[0, 0]));
+    assert!(!view(0, &[2], &[]));
+    assert!(View::new(&[0.0f32; 5], &[2, 3]).is_err());
+}
+
+#[test]
+fn too_many_columns_are_refused() {
+    let scores = View::strided(&[0], DType::U8, 0, &[MAX_CLASSES + 1], &[0]).unwrap();
+    let batch = Batch::new(View::new(&[0u8], &[]).unwrap(), scores);
+    assert_eq!(rule(Options::default()).tally(&batch), Err(Error::TooManyClasses(MAX_CLASSES + 1)));
+}
+
+#[test]
+fn a_huge_id_is_refused_where_it_would_set_the_number_of_classes() {
+    let tally = |id: i64, detail| {
+        let ids = [id];
+        let ids = View::new(&ids, &[1]).unwrap();
+        rule(Options { predictions: Predictions::Classes, detail, ..Options::default() })
+            .tally(&Batch::new(ids.clone(), ids))
+    };
+    assert!(matches!(
+        tally(1 << 40, Detail::Classes),
+        Err(Error::Value { fault: Fault::IdTooLarge, .. })
+    ));
+    assert_eq!(tally(16_384, Detail::Confusion), Err(Error::TooManyForConfusion(16_385)));
+    assert_eq!(tally(16_383, Detail::Confusion).unwrap().pairs.len(), 1);
+}
+
+#[test]
+fn an_endless_job_can_be_interrupted() {
+    let rule = rule(Options { predictions: Predictions::Ids, ..Options::default() });
+    let batch = broadcast(usize::MAX / 4);
+    for threads in [1, 3] {
+        let asked = AtomicUsize::new(0);
+        let on_second_ask = || asked.fetch_add(1, Relaxed) == 1;
+        let engine = Engine::new(Isa::best(), threads).interrupted_by(&on_second_ask);
+        let job = Job::new(&rule, &batch, Order::Memory).unwrap();
+        assert_eq!(job.tally(&engine), Err(Error::Interrupted));
+    }
+}
+
+#[test]
+fn a_sum_that_would_overflow_adds_nothing() {
+    let rule = rule(Options { predictions: Predictions::Ids, ..Options::default() });
+    let mut tally: Tally = rule.tally(&broadcast(1)).unwrap();
+    for _ in 0..63 {
+        tally.add(&tally.clone()).unwrap();
+    }
+    let before = tally.clone();
+    assert_eq!(before.counted.rows, 1 << 63);
+    assert!(tally.add(&before).is_err());
+    assert_eq!(tally, before);
+}
+
+#[test]
+fn weighted_sums_have_the_same_bits_on_every_engine() {
+    const ROWS: usize = 200_000;
+    let mut rng = fastrand::Rng::with_seed(0);
+    let labels: Vec<u8> = (0..ROWS).map(|_| rng.u8(..3)).collect();
+    let scores: Vec<f32> = (0..3 * ROWS).map(|_| rng.f32()).collect();
+    let weights: Vec<f64> = (0..ROWS).map(|_| rng.f64() * 10f64.powi(rng.i32(-9..9))).collect();
+    let batch = Batch {
+        y_true: View::new(&labels, &[ROWS]).unwrap(),
+        y_pred: View::new(&scores, &[ROWS, 3]).unwrap(),
+        sample_weight: Some(View::new(&weights, &[ROWS]).unwrap()),
+    };
+    let rule = rule(Options { detail: Detail::Classes, ..Options::default() });
+    let (job, expected) = (Job::new(&rule, &batch, Order::Memory).unwrap(), rule.tally(&batch));
+    for isa in Isa::available() {
+        for threads in [1, 2, 7] {
+            assert_eq!(job.tally(&Engine::new(isa, threads)), expected);
+        }
+    }
+}
