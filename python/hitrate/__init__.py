@@ -1,5 +1,8 @@
 """Exact classification accuracy at the speed of memory."""
 
+import importlib
+from types import ModuleType
+
 from hitrate._config import get_num_threads, set_num_threads, show_config
 from hitrate._core import __version__
 from hitrate.comparison import Comparison, compare_hits
@@ -22,6 +25,7 @@ from hitrate.metrics import (
     TopKCategoricalAccuracy,
 )
 from hitrate.report import Report
+from hitrate.sources import open as open  # Not in __all__, where it would hide the built-in.
 
 __all__ = [
     "Accuracy",
@@ -47,3 +51,10 @@ __all__ = [
     "sparse_top_k_categorical_accuracy",
     "top_k_categorical_accuracy",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """The modules for frameworks are imported on first use."""
+    if name in ("keras", "transformers"):
+        return importlib.import_module(f"hitrate.{name}")
+    raise AttributeError(f"module 'hitrate' has no attribute {name!r}")

@@ -1,0 +1,8 @@
+"""`python -m hitrate`."""
+
+import sys
+
+from hitrate.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())

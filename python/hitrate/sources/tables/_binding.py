@@ -1,0 +1,196 @@
+"""Turn the tables among a call's arguments into arrays whose rows and classes agree."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hitrate.sources._source import Source, listed
+from hitrate.sources.tables import TableSource
+from hitrate.sources.tables._choice import Role, as_numbers, choose, named_columns
+from hitrate.sources.tables._classes import Classes, arrange
+from hitrate.sources.tables._delimited import DelimitedFile
+from hitrate.sources.tables._file import Column, TableFile
+from hitrate.sources.tables._heading import is_number
+from hitrate.sources.tables._pairing import check_gaps, check_ids, join
+from hitrate.sources.tables._table import Columns, Table
+
+_LABELS_SAMPLED = 500
+
+
+class Bound(NamedTuple):
+    arguments: dict[str, Any]
+    classes: Classes | None
+    ignored: list[int | str]
+
+
+def bind(
+    arguments: dict[str, Any], classes: Classes | None, ignored: list[int | str], predicted: bool
+) -> Bound:
+    """`predicted` says that the predictions are known to be classes, and not scores."""
+    sources = {name: each for name, each in arguments.items() if isinstance(each, TableSource)}
+    id_name = next((source.id for source in sources.values() if source.id), None)
+    tables = _open_tables(sources.values(), id_name)
+    ids = {table: _id_column(table, id_name) for table in tables.values()} if id_name else {}
+    chosen = _choose_columns(sources, tables, ids, predicted)
+    given = arguments | chosen
+
+    class_columns = [each for name, each in chosen.items() if name != "sample_weight"]
+    if weights := chosen.get("sample_weight"):
+        weights.columns = [as_numbers(column) for column in weights.columns]
+    if not predicted:
+        _refuse_rows_of_ids(given)
+        words = _first_words(given.get("y_true"))
+        # The predictions go first, so that one-hot labels follow their order.
+        for source in sorted(class_columns, key=lambda each: each is chosen.get("y_true")):
+            if len(source.columns) > 1:
+                classes = arrange(source, classes, words)
+    for source in class_columns:
+        _read_classes_as_text(source, classes)
+    if classes is None and "y_true" in given:
+        _refuse_stray_text(given, class_columns)
+    if (labels := chosen.get("y_true")) and labels.dtype == object:
+        ignored = [*map(str, ignored)]
+
+    for source in chosen.values():
+        source.table.want(source.columns)
+    _check_lengths(given, joined=bool(ids))
+    return Bound(given | _pair_rows(given, chosen, ids), classes, ignored)
+
+
+def _open_tables(
+    sources: Iterable[TableSource], id_name: str | None
+) -> dict[tuple[Path, ...], Table]:
+    """One table for all the arguments that share its files, so that it is parsed once."""
+    sharing: dict[tuple[Path, ...], list[TableSource]] = {}
+    for source in sources:
+        sharing.setdefault(source.paths, []).append(source)
+    tables = {}
+    for paths, (first, *others) in sharing.items():
+        names = [id_name, *(source.wanted for source in (first, *others))]
+        wanted = {part for name in names if name for part in (name, *name.split(",")[:1])}
+        files: Sequence[TableFile]
+        if first.parquet:
+            from hitrate.sources.tables._parquet import ParquetFile
+
+            files = [ParquetFile(path) for path in paths]
+        else:
+            files = [DelimitedFile(path, wanted) for path in paths]
+        name = first.name.removesuffix(f":{first.wanted or ''}")
+        tables[paths] = Table(name, files)
+        if not tables[paths].rows:
+            raise ValueError(f"{name} has no rows.")
+    return tables
+
+
+def _id_column(table: Table, name: str) -> Column:
+    columns = named_columns(table, name) or []
+    if len(columns) != 1 or columns[0].sample.ndim > 1:
+        raise ValueError(
+            f"The id must be one column of single values in {table.name}, not {name!r}."
+        )
+    return columns[0]
+
+
+def _choose_columns(
+    sources: dict[str, TableSource],
+    tables: dict[tuple[Path, ...], Table],
+    ids: dict[Table, Column],
+    predicted: bool,
+) -> dict[str, Columns]:
+    roles: dict[str, Role] = {"y_true": "labels", "sample_weight": "weights"}
+    taken = {table: {ids[table].key} if ids else set() for table in tables.values()}
+    chosen = {}
+    # Predictions come last, and get what the others leave.
+    for name in sorted(sources, key=lambda name: (name not in roles, sources[name].wanted is None)):
+        source, role = sources[name], roles.get(name, "predicted" if predicted else "scores")
+        table = tables[source.paths]
+        chosen[name] = choose(source.name, table, source.wanted, role, taken[table])
+        if name in roles:
+            taken[table] |= {column.key for column in chosen[name].columns}
+    return {name: chosen[name] for name in sources}
+
+
+def _refuse_rows_of_ids(given: dict[str, Any]) -> None:
+    """Text is read as floats, so rows of class ids would pass for soft labels."""
+    labels, *others = given.values()
+    if isinstance(labels, Columns) and len(labels.columns) > 1 and others:
+        whole = not any(column.is_fractional for column in labels.columns)
+        above_one = any(
+            c.sample.dtype.kind in "iuf" and (c.sample > 1).any() for c in labels.columns
+        )
+        if whole and above_one and labels.shape == others[0].shape:
+            raise ValueError(
+                f"{labels.name} has several columns of whole numbers that are not one-hot. "
+                "For class ids against predicted classes, pass axis=None."
+            )
+
+
+def _read_classes_as_text(source: Columns, classes: Classes | None) -> None:
+    """Among classes such as 1, 2 and "other", the cell 1 is a name and not a position."""
+    column, *others = source.columns
+    names = {each for each in classes or () if isinstance(each, str)}
+    if not others and len(column.sample) and names.issuperset(map(str, column.sample.tolist())):
+        source.columns = [column._replace(dtype=np.dtype(object))]
+
+
+def _first_words(labels: Any) -> set[str]:
+    if labels is None or np.dtype(labels.dtype).kind not in "OSTU" or not labels.shape:
+        return set()
+    first = labels.columns[0].sample if isinstance(labels, Columns) else labels[:_LABELS_SAMPLED]
+    words = np.asarray(first).ravel().tolist()
+    return {word.decode() if isinstance(word, bytes) else str(word) for word in words}
+
+
+def _refuse_stray_text(given: dict[str, Any], class_columns: list[Columns]) -> None:
+    """Text needs classes unless all is text. Show it, since it may be a slip among numbers."""
+    kinds = {np.dtype(each.dtype).kind for name, each in given.items() if name != "sample_weight"}
+    for source in class_columns if kinds - set("OSTU") else ():
+        for row, word in enumerate(source.columns[0].sample if source.dtype == object else ()):
+            if word and not is_number(word):
+                raise ValueError(
+                    f"{source.locate((row,))[0]} holds the text {word[:40]!r}, which names no "
+                    "score column or class. If it is a class, pass classes."
+                )
+
+
+def _check_lengths(given: dict[str, Any], joined: bool) -> None:
+    """The usual cause is a first line that only one table counts, so say how each was read."""
+    labels = given.get("y_true")
+    for name, other in given.items():
+        pair = {"y_true": labels, name: other}
+        if joined or labels is None or not all(isinstance(each, Columns) for each in pair.values()):
+            continue
+        if labels.shape[0] != other.shape[0]:
+            headers = [
+                f"the header {listed((c.name for c in each.table.columns), 3)}"
+                if each.table.has_header
+                else "no header"
+                for each in pair.values()
+            ]
+            raise ValueError(
+                f"{labels.name} has {labels.shape[0]:,} rows and {headers[0]}; "
+                f"{other.name} has {other.shape[0]:,} rows and {headers[1]}. "
+                "They must have the same rows."
+            )
+
+
+def _pair_rows(
+    given: dict[str, Any], chosen: dict[str, Columns], ids: dict[Table, Column]
+) -> dict[str, Source]:
+    """The arguments whose rows had to be put in the order of the first table's."""
+    first = next(iter(chosen.values()))
+    apart = {name: each for name, each in chosen.items() if each.table is not first.table}
+    if ids:
+        loose = [name for name, each in given.items() if name not in chosen and each.shape]
+        if loose and len(given) > 1:
+            raise ValueError(f"{loose[0]} is not a table, so it has no ids to join on.")
+        return {
+            name: join(first.table, ids[first.table], each, ids[each.table])
+            for name, each in apart.items()
+        }
+    unchecked = {each.table for each in apart.values() if not check_ids(first, each)}
+    if unchecked and len(chosen) == len(given):
+        check_gaps([first.table, *unchecked])
+    return {}

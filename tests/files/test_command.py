@@ -1,0 +1,155 @@
+import csv
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hitrate
+
+
+@pytest.fixture(autouse=True)
+def _saved(run, _in_empty_folder):
+    np.save("labels.npy", run[0])
+    np.save("scores.npy", run[1])
+
+
+def read_csv(name):
+    with Path(name).open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
+def files():
+    return sorted(path.name for path in Path().iterdir())
+
+
+def test_score_prints_the_report(run, command):
+    report = hitrate.evaluate(*run, k=(1, 2), ignore_class=3, confusion=True)
+    line = "score labels.npy scores.npy --k 1,2 --ignore-class=3,-100 --confusion"
+    assert command(line) == (0, f"{report}\n", "")
+    assert command.json(line) == report.to_dict()
+
+
+def test_compare_prints_the_comparison(run, command):
+    np.save("other.npy", run[1][::-1])
+    comparison = hitrate.compare(*run, run[1][::-1], k=2)
+    line = "compare labels.npy scores.npy other.npy --k 2"
+    assert command(f"{line} --html page.html") == (0, f"{comparison}\n", "")
+    assert command.json(line) == comparison.to_dict()
+    assert comparison._repr_html_() in Path("page.html").read_text("utf-8")
+
+
+def test_as_a_module_it_imports_no_optional_library(run):
+    arguments = ["-X", "importtime", "-m", "hitrate", "score", "labels.npy", "scores.npy"]
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, check=True)
+    assert done.stdout == f"{hitrate.evaluate(*run)}\n"
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "hitrate.cli" in imported
+    assert imported.isdisjoint({"dask", "matplotlib", "pandas", "pyarrow", "safetensors"})
+
+
+@pytest.mark.parametrize("name", ["score", "compare"])
+def test_help_has_examples(command, name):
+    status, out, _ = command(f"{name} --help")
+    assert status == 0
+    assert f"  hitrate {name} labels.npy" in out
+
+
+def test_fail_under(run, command):
+    accuracy = hitrate.evaluate(*run).accuracy
+    assert command(f"score labels.npy scores.npy --fail-under {accuracy}").status == 0
+    status, out, err = command(
+        f"score labels.npy scores.npy --fail-under {accuracy + 1e-9} --html a"
+    )
+    assert (status, bool(out), Path("a").exists()) == (1, True, True)
+    assert "is under" in err
+
+
+@pytest.mark.parametrize(
+    ("options", "mention"),
+    [
+        ("--fail-under 90", "pass 0.9"),
+        ("--k 0", "positive"),
+        ("--k five", "like 1,5"),
+        ("--axis 1 --predicted", "not allowed"),
+        ("more.npy", "in quotes"),
+        ("--ignore-class=0,1,2,3", "all 60 are ignored"),
+        ("--id id", "labels.npy is not a table"),
+        ("--classes none.txt", "none.txt: No such file"),
+        ("--html none/page.html", "none/page.html: No such file"),
+        ("--html labels.npy", "is an input"),
+        ("--misses .", "not a regular file"),
+        ("--html out --misses out", "both name"),
+    ],
+)
+def test_bad_options(command, options, mention):
+    command.refuses(f"score labels.npy scores.npy {options}", mention)
+    assert files() == ["labels.npy", "scores.npy"]
+
+
+def test_messages_name_flags_and_files(run, command):
+    np.save("y_pred.npy", run[1].T)
+    command.refuses("score labels.npy y_pred.npy", "axis 0 of y_pred.npy, pass --axis=0")
+    np.save("sigmoid.npy", np.full(60, 0.5))
+    command.refuses("score labels.npy sigmoid.npy", "sigmoid.npy has 0.5", "--threshold")
+    command.refuses("compare labels.npy scores.npy sigmoid.npy", "sigmoid.npy has 0.5")
+    np.save("text.npy", np.full(60, "ignore_class"))
+    command.refuses("score text.npy scores.npy", "text.npy holds text, so pass --classes")
+    Path("classes.txt").write_text("a\nb\nc\nd\n")
+    command.refuses(
+        "score text.npy scores.npy --classes classes.txt", "'ignore_class'", "to --classes"
+    )
+
+
+def test_a_classes_file(run, command):
+    np.save("labels.npy", run[0] + 1)
+    Path("classes.txt").write_text("1\n2\n3\n4\n")
+    line = "score labels.npy scores.npy --classes classes.txt"
+    assert command.json(line)["hits"] == hitrate.evaluate(*run).hits
+    Path("classes.txt").write_text("a\n\nb\nc\n")
+    command.refuses(line, "classes.txt, line 2 is empty")
+    Path("classes.txt").write_text("a\nb\nc\nb\n")
+    command.refuses(line, "line 4 repeats 'b' from line 2")
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("rows", [(60,), (4, 15)])
+def test_misses(run, command, rows):
+    labels, scores = run
+    scores[labels == 2, 0] = np.nan
+    weights = np.arange(60) % 9
+    for name, array in {"labels": labels, "scores": scores, "weights": weights}.items():
+        np.save(name, array.reshape(rows + array.shape[1:]))
+    command.json(
+        "score labels.npy scores.npy --weights weights.npy --ignore-class=3 --misses m.csv"
+    )
+    expected = [
+        [str(row), str(label), "" if label == 2 else str(guess)]
+        for row, (label, guess) in enumerate(zip(labels, scores.argmax(axis=1), strict=True))
+        if label not in (guess, 3) and weights[row]
+    ]
+    assert read_csv("m.csv") == [["row", "label", "prediction"], *expected]
+
+
+def test_names_stay_text_in_the_outputs(command):
+    np.save("<b>.npy", ["=1+1", "<script>", "-2", "same"])
+    np.save("guesses.npy", ['a,"b"', "@SUM(A1)", "é", "same"])
+    command.json("score <b>.npy guesses.npy --misses m.csv --html page.html")
+    assert read_csv("m.csv")[1:] == [
+        ["0", "'=1+1", 'a,"b"'],
+        ["1", "<script>", "'@SUM(A1)"],
+        ["2", "'-2", "é"],
+    ]
+    page = Path("page.html").read_text("utf-8")
+    assert "&lt;script&gt;" in page
+    assert not any(each in page for each in ("<script", "<b>.npy", "http"))
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_failure_leaves_earlier_outputs_as_they_were(run, command):
+    np.save("labels.npy", [*run[0][:-1], 9])
+    Path("m.csv").write_text("earlier")
+    command.refuses("score labels.npy scores.npy --misses m.csv --html page.html", "row 59")
+    assert Path("m.csv").read_text() == "earlier"
+    assert files() == ["labels.npy", "m.csv", "scores.npy"]

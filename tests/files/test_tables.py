@@ -1,0 +1,370 @@
+"""Tables as people save them give the clean result, or a message that names the cause."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import hitrate
+
+pytestmark = pytest.mark.usefixtures("small_blocks")
+
+NAMES = ["cat", "dog", "emu", "fox"]
+
+
+def write(name, text):
+    Path(name).write_bytes(text.encode() if isinstance(text, str) else text)
+
+
+def save(table, name, **options):
+    (table.to_parquet if name.endswith(".parquet") else table.to_csv)(name, **options)
+
+
+def softmax(scores):
+    return np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
+
+
+@pytest.fixture
+def table(run):
+    columns = {f"p_{at}": column for at, column in enumerate(run[1].T)}
+    return pd.DataFrame({"id": range(100, 160), "label": run[0], **columns})
+
+
+@pytest.fixture
+def check(run, command):
+    """Asserts that a command line counts the confusion matrix of `run`."""
+    np.save("labels.npy", run[0])
+    np.save("scores.npy", run[1])
+    expected = np.zeros((4, 4), int)
+    np.add.at(expected, (run[0], run[1].argmax(axis=1)), 1)
+
+    def check(arguments):
+        report = command.json(f"score {arguments} --confusion")
+        assert report["confusion"] == expected.tolist()
+        return report
+
+    return check
+
+
+SAVED_AS = {
+    "clean": lambda text: text,
+    "semicolons": lambda text: text.replace(",", ";"),
+    "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "spaces after commas": lambda text: text.replace(",", ", "),
+    "BOM and CRLF": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "double spaced": lambda text: text.replace("\n", "\r\r\n"),
+    "no last newline": str.rstrip,
+    "title": lambda text: "Run 7, final\n\n" + text,
+    "padded title": lambda text: "Run 7,,,,,\naccuracy,0.5,,,,\n,,,,,\n" + text,
+    "sep line": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "empty rows": lambda text: text.replace("\n130", "\n\n,,,,,\n  \n130") + ",,,,,\n\n",
+    "trailing separator": lambda text: text.replace("\n", ",\n"),
+    "upper case": str.upper,
+    "quoted": lambda text: '"' + text.replace(",", '","').replace("\n", '"\n"')[:-1],
+}
+
+
+@pytest.mark.parametrize("change", SAVED_AS)
+@pytest.mark.parametrize("sources", ["run.csv:label run.csv:p_*", "run.csv run.csv"])
+def test_ways_to_save_a_csv(table, check, change, sources):
+    write("run.csv", SAVED_AS[change](table.to_csv(index=False, lineterminator="\n")))
+    check(sources)
+
+
+def test_line_breaks_between_quotes(table, check):
+    save(table.assign(text='one,\n\n"two"\nthree'), "run.csv")
+    check("run.csv run.csv")
+
+
+def test_text_that_looks_like_a_comment_is_a_row(table, check):
+    save(table.set_axis(["# A heading", "plain"] * 30).rename_axis("text"), "run.csv")
+    check("run.csv run.csv")
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
+@pytest.mark.parametrize("wanted", ["", ":*", ":p*", ":p_0,p_1,p_2,p_3"])
+def test_ids_indexes_labels_and_predictions_are_not_scores(table, check, name, wanted):
+    table = table.assign(pred=1, note="text", ImageId=7).set_axis(np.arange(60)[::-1] ** 2)
+    save(table, name)
+    check(f"labels.npy {name}{wanted}")
+
+
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize("header", [False, True])
+def test_pandas_defaults(run, check, command, index, header):
+    pd.DataFrame(run[1]).to_csv("scores.csv", index=index, header=header)
+    if index and not header:
+        command.refuses("score labels.npy scores.csv", "'column1'", "whole numbers")
+        check("labels.npy scores.csv:column[2-5]")
+    else:
+        check("labels.npy scores.csv")
+
+
+def test_a_series_with_pandas_header_of_zero(run, check, command):
+    pd.Series(run[0]).to_csv("indexed.csv")
+    check("indexed.csv scores.npy")
+    pd.Series(run[0]).to_csv("labels.csv", index=False)
+    pd.DataFrame(run[1]).to_csv("scores.csv", index=False)
+    command.refuses("score labels.csv scores.csv", "61 rows and no header")
+
+
+def test_row_names_as_r_writes_them(table, check):
+    table.drop(columns="id").to_csv("run.txt", sep=" ", index_label=False)
+    check("run.txt run.txt")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"fmt": "%12.7f"}, {"delimiter": ","}, {"header": "a b c d"}],
+)
+def test_savetxt(run, check, options):
+    np.savetxt("labels.txt", run[0], **options)
+    np.savetxt("scores.txt", run[1], **options)
+    check("labels.txt scores.txt")
+
+
+@pytest.mark.parametrize("labels_first", [False, True])
+def test_labels_beside_scores_without_a_header(run, check, command, labels_first):
+    np.savetxt("run.txt", np.column_stack(run if labels_first else run[::-1]))
+    label = "column1" if labels_first else "column5"
+    command.refuses("score labels.npy run.txt", repr(label), "whole numbers")
+    check(f"run.txt:{label} run.txt")
+
+
+def test_sorted_labels_beside_probabilities(command):
+    labels = np.repeat([0, 1], 600)
+    np.save("labels.npy", labels)
+    np.savetxt("run.txt", np.column_stack([labels, np.tile([0.7, 0.3], (1200, 1))]))
+    command.refuses("score labels.npy run.txt", "'column1'", "do not add up to 1")
+
+
+@pytest.mark.parametrize(
+    ("extra", "values", "reason"),
+    [
+        ("fold", np.arange(60) % 5, "whole numbers"),
+        ("fold", 0, "integer zeros"),
+        ("loss", np.linspace(0.5, 2, 60), "add up to 1 without it"),
+        ("weight", 0.5, "weight"),
+    ],
+)
+def test_a_column_that_may_not_be_a_score(run, check, command, extra, values, reason):
+    save(pd.DataFrame(softmax(run[1]), columns=NAMES).assign(**{extra: values}), "run.csv")
+    command.refuses("score labels.npy run.csv", repr(extra), reason)
+    check("labels.npy run.csv:cat,dog,emu,fox")
+
+
+def test_classes_may_be_named_id_or_label(run, check):
+    save(pd.DataFrame(run[1], columns=["en", "id", "label", "index"]), "run.csv")
+    assert check("labels.npy run.csv")["classes"] == ["en", "id", "label", "index"]
+
+
+@pytest.mark.parametrize("numbers", [[1, 2, 10, 11], [-1, 0, 1, 5]])
+def test_numbered_columns_are_those_classes(run, check, numbers):
+    table = pd.DataFrame(run[1], columns=[f"p_{number}" for number in numbers])
+    save(table.iloc[:, [0, 2, 3, 1]].assign(label=np.array(numbers)[run[0]]), "run.csv")
+    assert check("run.csv:label run.csv:p_*")["classes"] == numbers
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
+@pytest.mark.parametrize("prefix", ["", "prob_"])
+def test_text_labels_name_the_columns(run, check, name, prefix):
+    table = pd.DataFrame(run[1], columns=NAMES).add_prefix(prefix)
+    save(table.assign(species=pd.Categorical.from_codes(run[0], NAMES)), name)
+    assert check(f"{name}:species {name}")["classes"] == NAMES
+
+
+def test_named_columns_follow_the_classes_file(run, check, command):
+    save(pd.DataFrame(run[1], columns=NAMES).iloc[:, ::-1], "run.csv")
+    write("classes.txt", "\ufeff" + "\r\n".join(NAMES).title() + "\r\n\r\n")
+    check("labels.npy run.csv --classes classes.txt")
+    write("classes.txt", "cat\ndog\nemu\nwolf\n")
+    command.refuses("score labels.npy run.csv --classes classes.txt", "only some of the classes")
+
+
+def test_one_hot_labels_follow_the_scores_by_name(run, check):
+    save(pd.get_dummies(np.array(NAMES)[run[0]]).iloc[:, ::-1], "labels.csv")
+    save(pd.DataFrame(run[1], columns=NAMES), "scores.csv")
+    check("labels.csv scores.csv")
+
+
+def test_two_models_are_matched_by_column_name_and_id(run, table, command):
+    table = table.rename(columns={f"p_{at}": name for at, name in enumerate(NAMES)})
+    save(table, "a.csv")
+    save(table.iloc[::-1, ::-1], "b.parquet")
+    comparison = command.json("compare a.csv a.csv b.parquet --id id")
+    assert (comparison["only_a"], comparison["only_b"]) == (0, 0)
+    assert comparison["accuracy_b"] == np.mean(run[1].argmax(axis=1) == run[0])
+
+
+def test_numbers_among_text_classes_are_names(command):
+    write("run.csv", "label,1,2,other\n1,0.8,0.1,0.1\n2,0.1,0.8,0.1\n")
+    write("classes.txt", "1\n2\nother\n")
+    assert command.json("score run.csv run.csv --classes classes.txt")["hits"] == 2
+    assert command.json("score run.csv run.csv")["hits"] == 2
+
+
+@pytest.mark.parametrize("header", ["", "label\n", "Results\n\nLabel\n"])
+def test_one_column_of_text(command, header):
+    write("labels.txt", header + "sea lion\nNA\nsea lion \nNA\n")
+    write("guesses.txt", header + "sea lion\nsea lion\nsea lion\nNA\n")
+    report = command.json("score labels.txt guesses.txt")
+    assert (report["classes"], report["hits"], report["count"]) == (["NA", "sea lion"], 3, 4)
+
+
+def test_a_first_word_that_may_be_a_header(command):
+    write("a.csv", "species\ncat\ndog\n")
+    command.refuses("score a.csv a.csv", "'species'", "may be a header or data")
+    assert command.json("score a.csv:species a.csv:species")["count"] == 2
+    assert command.json("score a.csv:column1 a.csv:column1")["count"] == 3
+
+
+def test_bools_thresholds_weights_and_ignored_text(command):
+    write("run.csv", "label,score,weight\nTrue,0.9,3\nFalse,0.6,1\nFalse,0.2,0.5\n")
+    report = command.json("score run.csv run.csv --threshold 0.5 --weights run.csv")
+    assert report["accuracy"] == 3.5 / 4.5
+    write("run.csv", "label,pred\ncat,cat\n-1,dog\ndog,cat\npad,cat\n")
+    report = command.json("score run.csv run.csv --ignore-class=-1,pad")
+    assert (report["hits"], report["count"], report["ignored"]) == (1, 2, 2)
+
+
+def test_a_fraction_after_many_whole_numbers_is_not_rounded(command):
+    write("run.csv", "label,p_0,p_1\n" + "0,1,0\n" * 900 + "1,0.3,0.4\n")
+    assert command.json("score run.csv run.csv")["hits"] == 901
+
+
+def test_two_tables_of_integers_may_be_predicted_classes(command):
+    write("a.csv", "t_0,t_1\n4,2\n3,5\n")
+    write("b.csv", "t_0,t_1\n4,1\n3,5\n")
+    command.refuses("score a.csv:t_* b.csv:t_*", "--predicted")
+    assert command.json("score a.csv:t_* b.csv:t_* --predicted")["hits"] == 3
+
+
+@pytest.mark.parametrize("name", ["submission.csv", "submission.parquet"])
+@pytest.mark.parametrize("column", ["id", "ImageId"])
+def test_a_submission_sorted_differently(table, check, command, name, column):
+    table = table.assign(id=table.id + 2**60).rename(columns={"id": column})
+    save(table[[column, "label"]].assign(Usage="Public"), "solution.csv", index=False)
+    save(table.drop(columns="label").sample(frac=1, random_state=0), name, index=False)
+    command.refuses(f"score solution.csv {name}", "solution.csv, line 2", f"--id '{column}'")
+    check(f"solution.csv {name} --id {column}")
+    joined = hitrate.evaluate(hitrate.open("solution.csv", id=column), hitrate.open(name))
+    assert joined.hits == hitrate.evaluate(table.label, table.iloc[:, 2:]).hits
+
+
+@pytest.mark.parametrize(
+    ("submission", "mention"),
+    [
+        ("b,1\na,0\n", "solution.csv, line 4 has the id 'c', which submission.csv lacks"),
+        ("b,1\na,0\nc,1\nd,1\n", "submission.csv, line 5 has the id 'd'"),
+        ("b,1\na,0\nb,1\n", "line 4 repeats the id 'b' of submission.csv, line 2"),
+        ("c,0.5\nb,1\na,0\n", "submission.csv, line 2, column 'label' has 0.5"),
+    ],
+)
+def test_bad_joins(command, submission, mention):
+    write("solution.csv", "id,label\na,0\nb,1\nc,1\n")
+    write("submission.csv", "id,label\n" + submission)
+    command.refuses("score solution.csv submission.csv --id id", mention)
+
+
+def test_shards_of_a_table(table, check, command):
+    save(table[:0], "part-1.csv")
+    save(table[:25], "part-2.csv")
+    save(table[25:].iloc[:, ::-1], "part-10.csv", sep=";")
+    check("part-*.csv part-*.csv")
+    save(table[:5].assign(p_4=0.5), "part-11.csv")
+    command.refuses("score part-*.csv part-*.csv", "part-11.csv", "'p_4'")
+
+
+@pytest.mark.parametrize("kind", [pa.list_(pa.float32()), pa.list_(pa.float64(), 4)])
+def test_a_parquet_list_column(run, check, kind):
+    table = pa.table({"label": run[0], "logits": pa.array(run[1].tolist(), kind)})
+    pq.write_table(table, "run.parquet", row_group_size=25)
+    check("run.parquet:label run.parquet:logits")
+    check("run.parquet run.parquet")
+
+
+@pytest.mark.parametrize(
+    ("bad", "mention"), [([1.0], "a list of 1 values"), (None, "is empty"), ([1, None], "is empty")]
+)
+def test_bad_parquet_lists(command, bad, mention):
+    logits = [[0.5, 0.2]] * 20 + [bad]
+    pq.write_table(pa.table({"label": [0] * 21, "logits": logits}), "run.parquet")
+    command.refuses(
+        "score run.parquet run.parquet", "run.parquet, row 20, column 'logits'", mention
+    )
+
+
+def test_parquet_cut_short(table, command):
+    write("run.parquet", table.to_parquet()[:-20])
+    command.refuses("score run.parquet run.parquet", "run.parquet is damaged or cut short")
+
+
+@pytest.mark.parametrize("rows_before", [1, 700])
+@pytest.mark.parametrize(
+    ("row", "mention"),
+    [
+        ("1,,0.5", ", column 'p_0' is empty"),
+        (",0.5,0.5", ", column 'label' is empty"),
+        ("1,0.5,n/a", ", column 'p_1' holds 'n/a'"),
+        ("n/a,0.5,0.5", "'n/a'"),
+        ("1,0.5", " has 2 cells"),
+        ("1,0.5,0.2,0.3", " has 4 cells"),
+        ("7,0.5,0.5", ", column 'label' has 7"),
+    ],
+)
+def test_a_bad_row_is_named_by_its_line(command, rows_before, row, mention):
+    good = "0,0.6,0.4\n"
+    write("run.csv", f"Title\nlabel,p_0,p_1\n{good * rows_before}\n{row}\n{good * 5}")
+    command.refuses("score run.csv:label run.csv:p_*", f"run.csv, line {rows_before + 4}", mention)
+
+
+@pytest.mark.parametrize(
+    ("text", "mention"),
+    [
+        ("", "is empty"),
+        ("label,p_0,p_1\n", "has no rows"),
+        ("label,p_0,p_1\n1,0.5,0.5\n".encode("utf-16"), "not UTF-8"),
+        ("0.1,0.9\n0.2,0.8\n" + "0.1,0.2,0.7\n" * 3, "line 1 has 2 cells"),
+        ("0.1,n/a,0.7\n" + "0.1,0.2,0.7\n" * 4, "line 1, column 'column2' holds 'n/a'"),
+        ("[0.1,0.2,0.3,0.4]\n" * 5, "holds '[0.1'"),
+        ("p_0;p_1\n" + "1,234;2,345\n" * 5, "holds '1,234'"),
+        ("p_0,p_1,p_1\n" + "0.1,0.2,0.7\n" * 5, "several columns for one class"),
+        ("p_0,p_1,loss\n" + "1.5,0.2,0.7\n" * 5, "'loss'"),
+    ],
+)
+def test_bad_tables(command, text, mention):
+    np.save("labels.npy", np.zeros(5, int))
+    write("bad.csv", text)
+    command.refuses("score labels.npy bad.csv", "bad.csv", mention)
+
+
+def test_a_missing_column_lists_the_others(table, command):
+    save(table, "run.csv", index=False)
+    command.refuses("score run.csv:y run.csv", "no column 'y'", "'id', 'label', 'p_0'")
+    command.refuses("score run.csv run.csv:q_*", "no column 'q_*'")
+
+
+def test_the_labels_are_never_their_own_predictions(command):
+    write("run.csv", "id,label\n1,0\n2,1\n")
+    command.refuses("score run.csv run.csv", "which columns hold the predictions")
+
+
+def test_empty_rows_in_different_places_may_be_missing_values(command):
+    write("a.csv", "label\n0\n\n1\n2\n")
+    write("b.csv", "pred\n0\n1\n\n2\n")
+    command.refuses("score a.csv b.csv", "a.csv, line 4", "empty row")
+    write("b.csv", "pred\n0\n1\n2\n")
+    assert command.json("score a.csv b.csv")["hits"] == 3
+
+
+def test_a_table_is_a_lazy_array(run, table):
+    save(table, "run.csv")
+    source = hitrate.open("run.csv:p_*")
+    assert source.shape == (60, 4)
+    for rows in (slice(40, 50), slice(3, 30), slice(0, 0)):
+        np.testing.assert_array_equal(source[rows].astype(np.float32), run[1][rows])
