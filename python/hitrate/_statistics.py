@@ -1,7 +1,9 @@
-"""Confidence intervals for a share, and for the difference of two shares of the same rows."""
+"""How sure a share is, and the difference of two shares of the same rows."""
 
 import math
 import numbers
+
+import numpy as np
 
 NO_INTERVAL = (math.nan, math.nan)
 
@@ -39,7 +41,23 @@ def newcombe(
         return math.sqrt(max(0.0, x * x + y * y - 2 * correlation * x * y))
 
     difference = (only_b - only_a) / size
-    return difference - joined(b - low_b, high_a - a), difference + joined(high_b - b, a - low_a)
+    below, above = joined(b - low_b, high_a - a), joined(high_b - b, a - low_a)
+    return max(-1.0, difference - below), min(1.0, difference + above)
+
+
+def mcnemar(only_a: int, only_b: int) -> float:
+    """The chance that tosses of a fair coin split at least as unevenly as these two counts."""
+    tosses, fewer = only_a + only_b, min(only_a, only_b)
+    half = tosses // 2
+    if fewer == half:
+        return 1.0
+    # The chance of each number of heads below half, relative to that of half. Ratios stay exact
+    # where factorials would not, and past 40 standard deviations the chances underflow.
+    heads = np.arange(half, max(0, half - math.ceil(20 * math.sqrt(tosses))), -1.0)
+    with np.errstate(under="ignore"):
+        chances = np.cumprod(heads / (tosses - heads + 1))
+    middle = 1 + tosses % 2
+    return float(chances[half - 1 - fewer :].sum()) / (float(chances.sum()) + middle / 2)
 
 
 def _z_score(level: float) -> float:

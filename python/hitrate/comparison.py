@@ -12,7 +12,7 @@ from hitrate import _core
 from hitrate._arrays import ACCEPTED, Array, ArrayLike, as_array
 from hitrate._errors import BadValueError
 from hitrate._reader import Reader
-from hitrate._statistics import NO_INTERVAL, newcombe
+from hitrate._statistics import NO_INTERVAL, mcnemar, newcombe
 from hitrate.report._shown import Shown, as_json
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class Comparison(Shown):
         """The exact two-sided McNemar test of whether the models are equally accurate."""
         if not (self.independent and self.count):
             return math.nan
-        return _core.mcnemar(self.only_a, self.only_b)
+        return mcnemar(self.only_a, self.only_b)
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
         """Newcombe's confidence interval for `difference`."""
@@ -139,8 +139,8 @@ def naming(argument: str) -> Iterator[None]:
     try:
         yield
     except BadValueError as error:
-        argument, fix = (text.replace("y_pred", argument) for text in (error.argument, error.fix))
-        raise error.restated(argument=argument, fix=fix) from None
+        at_fault, fix = (text.replace("y_pred", argument) for text in (error.argument, error.fix))
+        raise error.restated(argument=at_fault, fix=fix) from None
     except (TypeError, ValueError) as error:
         if type(error) in (TypeError, ValueError):  # Their subclasses hold more than a message.
             error.args = (str(error).replace("y_pred", argument),)
