@@ -1,12 +1,18 @@
 """Text labels: number them, so that the core sees ids."""
 
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hitrate import _core
-from hitrate._arrays import Array, ArrayLike, as_array, is_instance
+from hitrate._arrays import ACCEPTED, Array, ArrayLike, as_array, is_instance
+
+_NUMBER = (int, float, np.number, np.bool_)
+_TEXT_KINDS = "OSTU"
+_LONG_COLUMN = 4096
+"""From this length, pandas and Polars number their own text sooner than they make objects of it."""
 
 
 class Text(NamedTuple):
@@ -22,24 +28,63 @@ class Text(NamedTuple):
 
 def as_labels(value: ArrayLike, argument: str) -> Array | Text:
     """`value` as text if it holds any, and otherwise as an array."""
-    if is_instance(value, "pandas", "Series") and value.dtype.kind == "O":
-        # pandas numbers its own text and categories without making a Python object per row.
+    if type(value) is np.ndarray and value.dtype.kind not in _TEXT_KINDS:
+        return value
+    numbered = _number(value, argument)
+    if not isinstance(numbered, Text):
+        return numbered
+    codes, words = numbered
+    # A matrix of objects in y_pred stays as it is, to be refused as scores.
+    if _are_ids(words) and (codes.ndim == 1 or (argument == "y_true" and codes.size)):
+        ids = [word if isinstance(word, _NUMBER) else np.nan for word in words]
+        return np.asarray(np.array(ids).take(codes))
+    if codes.ndim == 0 and not isinstance(words[0], str | bytes):
+        raise TypeError(f"{argument} is of type {type(words[0]).__name__}. {ACCEPTED}")
+    return Text(codes, list(map(_plain, words)))
+
+
+def _number(value: ArrayLike, argument: str) -> Array | Text:
+    if is_instance(value, "polars", "Series") and len(value) >= _LONG_COLUMN:
+        polars = sys.modules["polars"]
+        if value.dtype in (polars.String, polars.Categorical, polars.Enum):
+            return _number_in_polars(polars, value)
+    is_long_pandas = is_instance(value, "pandas", "Series") and len(value) >= _LONG_COLUMN
+    if is_long_pandas and value.dtype.kind in _TEXT_KINDS and value.dtype != object:
         codes, distinct = value.factorize(use_na_sentinel=False)
-        return _from_words(codes, list(distinct), argument)
+        return Text(codes, distinct.tolist())
+    if isinstance(value, list) and value and isinstance(value[0], str):
+        value = np.array(value, object)  # Left to guess, NumPy would pad a copy of every word.
     array = as_array(value, argument)
-    if array.dtype.kind not in "OSTU":
+    if array.dtype.kind not in _TEXT_KINDS:
         return array
     flat = np.ascontiguousarray(array, object if array.dtype.kind == "T" else None).reshape(-1)
     try:
         codes, firsts = _core.factorize(flat)
-    except TypeError:  # Its elements are lists or the like, which the core will refuse.
-        return array
-    return _from_words(codes.reshape(array.shape), flat[firsts].tolist(), argument)
+    except TypeError as error:
+        raise TypeError(
+            f"{argument} holds lists, arrays or the like where single values belong. {ACCEPTED} "
+            "For a column of rows of scores, try np.stack(column)."
+        ) from error
+    return Text(codes.reshape(array.shape), flat[firsts].tolist())
 
 
-def _from_words(codes: Array, words: list[Any], argument: str) -> Array | Text:
-    words = [word.decode() if isinstance(word, bytes) else word for word in words]
-    numbers = [word for word in words if isinstance(word, int | float | np.number | np.bool_)]
-    if len(numbers) == len(words) and argument == "y_true":
-        return np.asarray(np.asarray(words)[codes])
-    return Text(codes, words)
+def _number_in_polars(polars: Any, column: Any) -> Text:
+    # Lazy queries use every core, and sorting keeps saved states the same from run to run.
+    rows, word = column.to_frame("word").lazy(), polars.col("word")
+    words = rows.select(word.unique().drop_nulls().cast(polars.String).sort()).collect()["word"]
+    code = word.cast(polars.Enum(words)).to_physical().cast(polars.Int32).fill_null(len(words))
+    return Text(rows.select(code).collect()["word"].to_numpy(), [*words.to_list(), None])
+
+
+def _are_ids(words: list[Any]) -> bool:
+    """Whether these are numbers, perhaps with gaps. An empty column passes for anything."""
+    if any(isinstance(word, str | bytes) for word in words):
+        return False
+    return not words or any(isinstance(word, _NUMBER) and word == word for word in words)
+
+
+def _plain(word: Any) -> Any:
+    """Bytes, NumPy's strings and members of text enums as `str`."""
+    if isinstance(word, bytes):
+        return word.decode()
+    return str.__str__(word) if isinstance(word, str) else word
