@@ -3,7 +3,7 @@
 from typing import Any, Literal, Self, TypeAlias, get_args
 
 from hitrate import _core
-from hitrate._options import check_flag, check_positive
+from hitrate._options import check_flag, check_integer
 
 Form: TypeAlias = Literal["scores", "binary", "classes", "text"]
 
@@ -13,6 +13,7 @@ _FORMS: dict[Form, str] = {
     "classes": "predicted classes",
     "text": "predicted text",
 }
+_MOST_COLUMNS = {"scores": 2**24, "binary": 2}
 
 
 class Counts:
@@ -36,7 +37,7 @@ class Counts:
         self.tally = tally
         self.form = form
         self.columns = columns
-        self.words = {word: at for at, word in enumerate(words or ())}
+        self.words = {word: at for at, word in enumerate(words)} if words else {}
         self.grouped = grouped
 
     def add(self, other: "Counts") -> None:
@@ -46,10 +47,13 @@ class Counts:
                 f"y_pred held {self._description()} before, and holds {other._description()} now. "
                 "Batches and merged states must be alike."
             )
-        new_words = {word: len(self.words) + at for at, word in enumerate(self.new_words(other))}
-        renumber = [self.words.get(word, new_words.get(word, 0)) for word in other.words]
-        self.tally.add(other.tally, renumber or None)
-        self.words |= new_words
+        if other.words:
+            new = {word: at for at, word in enumerate(self.new_words(other), len(self.words))}
+            renumber = [new[word] if word in new else self.words[word] for word in other.words]
+            self.tally.add(other.tally, renumber)
+            self.words |= new
+        else:
+            self.tally.add(other.tally)
         self.form = self.form or other.form
         self.columns = self.columns or other.columns
         self.grouped |= other.grouped
@@ -71,8 +75,9 @@ class Counts:
         form, columns, words = state["form"], state["columns"], state["words"]
         if form not in (None, *get_args(Form)):
             raise ValueError(f"its form is {form!r}")
-        if form in ("scores", "binary"):
-            check_positive(columns, "columns")
+        if form in _MOST_COLUMNS:
+            if not 2 <= check_integer(columns, "columns") <= _MOST_COLUMNS[form]:
+                raise ValueError(f"it has {columns!r:.20} columns")
         elif columns is not None:
             raise ValueError("it has columns without scores")
         if not isinstance(words, list) or not all(isinstance(word, str) for word in words):

@@ -47,7 +47,9 @@ class Stateful(ABC):
         others = list(others)
         for other in others:
             if not isinstance(other, Stateful):
-                raise TypeError(f"Cannot merge a {type(other).__name__} into a {self._kind}.")
+                raise TypeError(
+                    f"Cannot merge an object of type {type(other).__name__} into {self._kind}."
+                )
             self._check_alike(other._kind, other._options(), "merge")
         self._merge(others)
 
@@ -84,9 +86,11 @@ class Stateful(ABC):
             raise ValueError(f"The state is damaged: {error}.") from error
 
     def __getstate__(self) -> dict[str, Any]:
-        plain = vars(self._builtin_class()(**self._builtin_class().get_config(self)))
+        builtin = self._builtin_class()
+        config = builtin.get_config(self)
+        plain = vars(builtin(**config))
         return {
-            "config": self._builtin_class().get_config(self),
+            "config": config,
             "state": self.state_dict(),
             "attributes": {key: value for key, value in vars(self).items() if key not in plain},
         }
@@ -103,7 +107,7 @@ class Stateful(ABC):
 
     def _check_alike(self, kind: str, options: Mapping[str, Any], verb: str) -> None:
         if kind != self._kind:
-            raise ValueError(f"Cannot {verb} the state of a {kind} into a {self._kind}.")
+            raise ValueError(f"Cannot {verb} the state of {kind} into {self._kind}.")
         ours = self._options()
         if options.keys() != ours.keys():
             raise ValueError(f"The state is damaged: its options are {list(options)}.")

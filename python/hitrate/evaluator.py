@@ -10,6 +10,7 @@ from hitrate._arrays import ArrayLike
 from hitrate._counts import Counts, Form
 from hitrate._options import IgnoredLabels, Ties, check_flag
 from hitrate._reader import Auto, Axis, Batch, Classes, Ks, Reader, check_confusion_size
+from hitrate._scorer import Scorer
 from hitrate._stateful import Stateful
 from hitrate.report import Report
 
@@ -45,14 +46,24 @@ class Evaluator(Stateful):
         )
         self._lock = threading.Lock()
         self._counts = self._no_counts()
+        # Working out what a batch holds takes longer than counting a small one.
+        self._latest_reading: dict[object, tuple[Scorer, Form | None, int | None, bool]] = {}
 
     def update_state(
         self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None
     ) -> None:
         """Count a batch. The arguments are those of `evaluate`."""
-        with self._reader.read(y_true, y_pred) as batch:
-            tally = batch.scorer.tally(batch.y_true, batch.y_pred, sample_weight)
-        self._add(_counts_of(batch, tally))
+        signature = _signature(y_true, y_pred)
+        if known := self._latest_reading.get(signature):
+            scorer, form, columns, grouped = known
+            tally, words = scorer.tally(y_true, y_pred, sample_weight), None
+        else:
+            with self._reader.read(y_true, y_pred) as batch:
+                tally = batch.scorer.tally(batch.y_true, batch.y_pred, sample_weight)
+            (form, columns, grouped), words = _describe(batch), batch.words
+            if signature:
+                self._latest_reading = {signature: (batch.scorer, form, columns, grouped)}
+        self._add(Counts(tally, form, columns, words, grouped))
 
     def result(self) -> Report:
         """The report on everything counted so far. Later updates do not change it."""
@@ -72,6 +83,9 @@ class Evaluator(Stateful):
 
     def get_config(self) -> dict[str, Any]:
         return self._options()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} count={self._counts.tally.totals()['counted'][0]}>"
 
     def _options(self) -> dict[str, Any]:
         reader = self._reader
@@ -120,7 +134,8 @@ class Evaluator(Stateful):
         known = counts.columns or listed or len(counts.words)
         if listed and known != listed:
             raise ValueError(f"it has {known} columns for {listed} classes")
-        if known and max(labels.max(initial=0), predictions.max(initial=0)) >= known:
+        counted = max(labels.max(initial=-1), predictions.max(initial=-1)) + 1
+        if counted > known and (known or counts.form != "classes"):
             raise ValueError(f"it counts a class beyond its {known} classes")
         if self._confusion:
             check_confusion_size(max(known, labels.max(initial=0) + 1))
@@ -130,7 +145,17 @@ class Evaluator(Stateful):
                 raise ValueError("its classes do not add up to its totals")
 
 
-def _counts_of(batch: Batch, tally: _core.Tally) -> Counts:
+def _signature(y_true: ArrayLike, y_pred: ArrayLike) -> object:
+    """All that decides how two NumPy arrays of numbers are read, or None for other arguments."""
+    if type(y_true) is type(y_pred) is np.ndarray:
+        true_kind, pred_kind = y_true.dtype.kind, y_pred.dtype.kind
+        if true_kind in "biuf" and pred_kind in "biuf":
+            return y_true.shape, true_kind, y_pred.shape, pred_kind
+    return None
+
+
+def _describe(batch: Batch) -> tuple[Form | None, int | None, bool]:
+    """The `form`, `columns` and `grouped` of a batch's `Counts`."""
     _, predictions, axis, rows = batch.layout
     form: Form | None
     if axis is not None:
@@ -141,4 +166,4 @@ def _counts_of(batch: Batch, tally: _core.Tally) -> Counts:
         form, columns = None, None
     else:
         form, columns = ("classes" if batch.words is None else "text"), None
-    return Counts(tally, form, columns, batch.words, grouped=len(rows) > 1 and 0 not in rows)
+    return form, columns, len(rows) > 1 and 0 not in rows

@@ -1,0 +1,79 @@
+"""What earlier releases saved must keep loading.
+
+Each folder in stored/ holds the objects of `CASES`, after one update, as a release saved them.
+Never write those files again: a new format gets a new folder.
+"""
+
+import json
+import pickle
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+import hitrate
+
+STORED = Path(__file__).parent / "stored"
+
+IDS, ONE_HOT = [0, 1, 2, 2], [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0, 1]]
+SCORES = [[0.7, 0.2, 0.1], [0.5, 0.4, 0.1], [0.1, 0.2, 0.7], [0.6, 0.3, 0.1]]
+RANKED = [[0, 1], [0, 1], [2, 1], [0, 1]]
+BITS, LOGITS = [0, 1, 1, 1], [-1.0, 2.0, -3.0, 0.2]
+WORDS, PREDICTED_WORDS = ["dog", "cat", "émeu", "?"], ["dog", "dog", "émeu", "cat"]
+WEIGHTS = [0.1, 0.2, 0.3, 0.4]
+
+
+def case(kind, batch, accuracy, **options):
+    return partial(kind, **options), batch, accuracy
+
+
+CASES = {
+    "one-hot": case(hitrate.CategoricalAccuracy, (ONE_HOT, SCORES), 0.5, name="top"),
+    "ids": case(hitrate.SparseCategoricalAccuracy, (IDS, SCORES, WEIGHTS), 0.5, ignore_class=1),
+    "top-k": case(hitrate.TopKCategoricalAccuracy, (ONE_HOT, SCORES), 0.75, k=2, ties="optimistic"),
+    "sorted ids": case(
+        hitrate.SparseTopKCategoricalAccuracy, (IDS, RANKED), 0.75, k=2, from_sorted_ids=True
+    ),
+    "binary": case(hitrate.BinaryAccuracy, (BITS, LOGITS), 0.75, threshold=0, dtype="float32"),
+    "predicted": case(hitrate.Accuracy, (IDS, [0, 0, 0, 0]), 0.25),
+    "evaluator": case(hitrate.Evaluator, (IDS, SCORES, WEIGHTS), 0.4, k=(1, 2), classes=[*"abc"]),
+    "evaluator of logits": case(hitrate.Evaluator, ([BITS], [LOGITS]), 0.75, threshold=0),
+    "evaluator of ids": case(hitrate.Evaluator, (IDS, [0, 0, 5, 2]), 0.5, axis=None),
+    "evaluator of text": case(
+        hitrate.Evaluator, (WORDS, PREDICTED_WORDS), 2 / 3, ignore_class="?", confusion=True
+    ),
+}
+
+pytestmark = pytest.mark.parametrize("folder", ["format-1"])
+
+
+def from_pickle(folder, name):
+    return pickle.loads((STORED / folder / "counters.pickle").read_bytes())[name]
+
+
+def from_json(folder, name):
+    saved = json.loads((STORED / folder / "states.json").read_bytes())[name]
+    counter = CASES[name][0].func.from_config(saved["config"])
+    counter.load_state_dict(saved["state"])
+    return counter
+
+
+@pytest.mark.parametrize("load", [from_json, from_pickle])
+@pytest.mark.parametrize("name", CASES)
+def test_a_stored_state_loads_and_counts_on(folder, name, load):
+    make, batch, accuracy = CASES[name]
+    loaded, fresh = load(folder, name), make()
+    result = loaded.result()
+    assert getattr(result, "accuracy", result) == pytest.approx(accuracy)
+    for counter in (fresh, fresh, loaded):
+        counter.update_state(*batch)
+    assert loaded.get_config() == fresh.get_config()
+    assert loaded.state_dict() == fresh.state_dict()
+
+
+def test_a_stored_report_and_comparison_load(folder):
+    pytest.importorskip("numpy._core", reason="its arrays were pickled by NumPy 2")
+    report, comparison = pickle.loads((STORED / folder / "results.pickle").read_bytes())
+    fresh = hitrate.evaluate(WORDS, PREDICTED_WORDS, ignore_class="?", confusion=True)
+    assert (report.to_dict(), str(report)) == (fresh.to_dict(), str(fresh))
+    assert comparison == hitrate.Comparison(5, 1, 3, 1, ignored=2)
