@@ -1,6 +1,7 @@
 """Every figure of a report, derived from the counts."""
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -97,6 +98,7 @@ class Report(Shown):
         iou = _ratios(correct, support + predicted - correct)
         in_means = (support > 0) | ((predicted > 0) & ~_is_ignored(len(classes), counts, reader))
         squares = totals["squared_weight"]
+        effective_size = weight * (weight / squares) if squares >= sys.float_info.min else 0
         return cls(
             accuracy=_ratio(hit_weight, weight),
             top_k={
@@ -118,7 +120,7 @@ class Report(Shown):
             weighted=totals["weighted"],
             independent=not counts.grouped,
             _in_means=in_means,
-            _effective_size=weight * _ratio(weight, squares),
+            _effective_size=effective_size,
             _confusion=pairs if reader.detail == "confusion" else None,
         )
 
