@@ -69,11 +69,19 @@ def _number(value: ArrayLike, argument: str) -> Array | Text:
 
 
 def _number_in_polars(polars: Any, column: Any) -> Text:
-    # Lazy queries use every core, and sorting keeps saved states the same from run to run.
-    rows, word = column.to_frame("word").lazy(), polars.col("word")
-    words = rows.select(word.unique().drop_nulls().cast(polars.String).sort()).collect()["word"]
-    code = word.cast(polars.Enum(words)).to_physical().cast(polars.Int32).fill_null(len(words))
-    return Text(rows.select(code).collect()["word"].to_numpy(), [*words.to_list(), None])
+    def select(expression: Any) -> Any:  # A lazy query uses every core.
+        return column.to_frame().lazy().select(expression).collect().to_series()
+
+    # Sorting keeps saved states the same from run to run.
+    words = select(polars.all().unique()).drop_nulls().cast(polars.String).sort()
+    dtype = polars.Enum(words) if column.dtype == polars.String else column.dtype
+    # Categories have numbers already, but with gaps where they do not occur in this column.
+    numbers = words.cast(dtype).to_physical().to_numpy()
+    missing = int(numbers.max(initial=0)) + 1
+    codes = np.full(missing + 1, len(words), np.int32)
+    codes[numbers] = np.arange(len(words))
+    rows = select(polars.all().cast(dtype).to_physical().cast(polars.Int64).fill_null(missing))
+    return Text(codes.take(rows.to_numpy()), [*words.to_list(), None])
 
 
 def _are_ids(words: list[Any]) -> bool:
