@@ -14,6 +14,7 @@ from hitrate._grid import Arguments, Counter, Grid, predictions
 from hitrate._options import check_classes, check_ignored_labels, check_ks
 from hitrate._reader import Reader
 from hitrate._streaming import count_in_blocks
+from hitrate._text import as_labels
 from hitrate.sources import Source, is_lazy
 from hitrate.sources.tables import TableSource
 
@@ -74,7 +75,12 @@ def _prepared(name: str, value: ArrayLike) -> ArrayLike:
         return with_known_shape(value)
     if is_lazy(value) or (framework_of(value) and name in predictions({name: value})):
         return value
-    return as_array(value, name)
+    array = as_array(value, name)
+    # Objects may be numbers, which their dtype does not tell.
+    if name == "y_true" and array.dtype == object:
+        labels = as_labels(array, name)
+        return labels if isinstance(labels, np.ndarray) else array
+    return array
 
 
 def _bind_tables(arguments: Arguments, options: dict[str, Any]) -> Arguments:

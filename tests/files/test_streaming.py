@@ -1,7 +1,9 @@
 import sys
+from functools import partial
 
 import h5py
 import numpy as np
+import pandas as pd
 import pytest
 import zarr
 
@@ -69,6 +71,11 @@ def test_errors_give_the_place_in_the_whole(run):
         hitrate.evaluate(labels, scores)
     with pytest.raises(ValueError, match=r"pred_b .*\(4, 14, 4\)"):
         hitrate.compare(labels, scores, np.zeros((4, 14, 4)))
+
+
+@pytest.mark.parametrize("kind", [pd.Categorical, pd.Index, partial(pd.Series, dtype=object)])
+def test_labels_from_pandas(run, kind):
+    assert hitrate.evaluate(kind(run[0]), Sliceable(run[1])).hits == hitrate.evaluate(*run).hits
 
 
 def test_no_rows():

@@ -120,7 +120,7 @@ def test_row_names_as_r_writes_them(table, check):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"fmt": "%12.7f"}, {"delimiter": ","}, {"header": "a b c d"}],
+    [{}, {"fmt": "%12.7f"}, {"delimiter": ",", "newline": ",\n"}, {"header": "a b c d"}],
 )
 def test_savetxt(run, check, options):
     np.savetxt("labels.txt", run[0], **options)
@@ -312,8 +312,8 @@ def test_parquet_cut_short(table, command):
         (",0.5,0.5", ", column 'label' is empty"),
         ("1,0.5,n/a", ", column 'p_1' holds 'n/a'"),
         ("n/a,0.5,0.5", "'n/a'"),
-        ("1,0.5", " has 2 cells"),
-        ("1,0.5,0.2,0.3", " has 4 cells"),
+        ("1,0.5", "cells: 2, not 3"),
+        ("1,0.5,0.2,0.3", "cells: 4, not 3"),
         ("7,0.5,0.5", ", column 'label' has 7"),
     ],
 )
@@ -329,7 +329,7 @@ def test_a_bad_row_is_named_by_its_line(command, rows_before, row, mention):
         ("", "is empty"),
         ("label,p_0,p_1\n", "has no rows"),
         ("label,p_0,p_1\n1,0.5,0.5\n".encode("utf-16"), "not UTF-8"),
-        ("0.1,0.9\n0.2,0.8\n" + "0.1,0.2,0.7\n" * 3, "line 1 has 2 cells"),
+        ("0.1,0.9\n0.2,0.8\n" + "0.1,0.2,0.7\n" * 3, "line 1 has the wrong number of cells"),
         ("0.1,n/a,0.7\n" + "0.1,0.2,0.7\n" * 4, "line 1, column 'column2' holds 'n/a'"),
         ("[0.1,0.2,0.3,0.4]\n" * 5, "holds '[0.1'"),
         ("p_0;p_1\n" + "1,234;2,345\n" * 5, "holds '1,234'"),
@@ -341,6 +341,29 @@ def test_bad_tables(command, text, mention):
     np.save("labels.npy", np.zeros(5, int))
     write("bad.csv", text)
     command.refuses("score labels.npy bad.csv", "bad.csv", mention)
+
+
+@pytest.mark.parametrize(
+    ("text", "mention"),
+    [
+        (
+            "caf\xe9,cafe\u0301\nb,b\n",
+            "line 2, column 'pred' holds 'cafe\\u0301', which only looks",
+        ),
+        ("a,b\nlabel,pred\nb,b\n", "line 3, column 'label' repeats the header"),
+        ("-,-\n" + "1,1\n" * 20, "line 2, column 'pred' holds the text '-'"),
+        ("a,\nb,\n", "line 2, column 'pred' is empty"),
+    ],
+)
+def test_a_slip_does_not_become_a_class(command, text, mention):
+    write("run.csv", "label,pred\n" + text)
+    command.refuses("score run.csv:label run.csv:pred", mention)
+
+
+def test_ids_that_passed_through_floats(command):
+    write("a.csv", "id,label\n1,0\n2,1\n")
+    write("b.csv", "id,label\n2.0,1\n1.0,0\n")
+    assert command.json("score a.csv b.csv --id id")["hits"] == 2
 
 
 def test_a_missing_column_lists_the_others(table, command):

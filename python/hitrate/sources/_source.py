@@ -20,8 +20,8 @@ BLOCK_BYTES = 32 * 2**20
 BLOCK_ROWS = 2**20
 """Bounds what is held for each row, such as text, which the dtype's size does not show."""
 
-_IN_MEMORY = ("iloc", "to_arrow", "todense", "__dlpack__")
-"""These mark the objects of pandas, Polars, SciPy and other libraries that only look the part."""
+_IN_MEMORY = ("pandas", "polars", "scipy", "sparse", "cupy", "keras")
+"""Libraries whose objects only look lazy."""
 
 
 class Source(ABC):
@@ -73,7 +73,9 @@ def is_lazy(value: object) -> bool:
     if isinstance(value, Source):
         return True
     kind = type(value)
-    if not hasattr(kind, "__getitem__") or any(hasattr(kind, name) for name in _IN_MEMORY):
+    if not hasattr(kind, "__getitem__") or any(
+        base.__module__.partition(".")[0] in _IN_MEMORY for base in kind.__mro__
+    ):
         return False
     return hasattr(value, "shape") and hasattr(value, "dtype") and framework_of(value) is None
 

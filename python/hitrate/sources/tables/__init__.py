@@ -4,6 +4,7 @@ _delimited, _heading, _parquet   read one file
 _table                           joins shards, and gives columns as an array
 _choice, _classes, _names        decide what the columns mean
 _pairing                         matches the rows of two tables
+_doubts                          refuses what could be read in two ways
 _binding                         does all that for the arguments of one call
 """
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hitrate.sources._source import Source, listed
+from hitrate.sources._source import Source
 from hitrate.sources.tables import TableSource
-from hitrate.sources.tables._choice import Role, as_numbers, choose, named_columns
+from hitrate.sources.tables._choice import Role, choose, named_columns
 from hitrate.sources.tables._classes import Classes, arrange
 from hitrate.sources.tables._delimited import DelimitedFile
 from hitrate.sources.tables._file import Column, TableFile
-from hitrate.sources.tables._heading import is_number
+from hitrate.sources.tables._doubts import check_lengths, check_one_hot, check_unlisted_text
 from hitrate.sources.tables._pairing import check_gaps, check_ids, join
 from hitrate.sources.tables._table import Columns, Table
 
@@ -35,28 +35,41 @@ def bind(
     ids = {table: _id_column(table, id_name) for table in tables.values()} if id_name else {}
     chosen = _choose_columns(sources, tables, ids, predicted)
     given = arguments | chosen
+    labels = given.get("y_true")
+    with_classes = {name: each for name, each in given.items() if name != "sample_weight"}
+    # The predictions go first, so that one-hot labels follow their order.
+    class_columns = sorted(
+        (each for each in with_classes.values() if isinstance(each, Columns)),
+        key=lambda each: each is labels,
+    )
 
-    class_columns = [each for name, each in chosen.items() if name != "sample_weight"]
-    if weights := chosen.get("sample_weight"):
-        weights.columns = [as_numbers(column) for column in weights.columns]
-    if not predicted:
-        _refuse_rows_of_ids(given)
-        words = _first_words(given.get("y_true"))
-        # The predictions go first, so that one-hot labels follow their order.
-        for source in sorted(class_columns, key=lambda each: each is chosen.get("y_true")):
-            if len(source.columns) > 1:
-                classes = arrange(source, classes, words)
+    for source in class_columns:
+        if len(source.columns) > 1 and not predicted:
+            classes = arrange(source, classes, _first_words(labels))
     for source in class_columns:
         _read_classes_as_text(source, classes)
-    if classes is None and "y_true" in given:
-        _refuse_stray_text(given, class_columns)
-    if (labels := chosen.get("y_true")) and labels.dtype == object:
+    if isinstance(labels, Columns) and labels.dtype == object:
         ignored = [*map(str, ignored)]
-
     for source in chosen.values():
         source.table.want(source.columns)
-    _check_lengths(given, joined=bool(ids))
+
+    if labels is not None:
+        _check(labels, list(with_classes.values())[1:], joined=bool(ids), predicted=predicted)
+        if classes is None:
+            check_unlisted_text(class_columns, all(map(_is_text, with_classes.values())))
     return Bound(given | _pair_rows(given, chosen, ids), classes, ignored)
+
+
+def _check(labels: Any, predictions: list[Any], joined: bool, predicted: bool) -> None:
+    for each in predictions:
+        if not joined:
+            check_lengths(labels, each)
+        if not predicted:
+            check_one_hot(labels, each)
+
+
+def _is_text(array: Any) -> bool:
+    return np.dtype(array.dtype).kind in "OSTU"
 
 
 def _open_tables(
@@ -112,21 +125,6 @@ def _choose_columns(
     return {name: chosen[name] for name in sources}
 
 
-def _refuse_rows_of_ids(given: dict[str, Any]) -> None:
-    """Text is read as floats, so rows of class ids would pass for soft labels."""
-    labels, *others = given.values()
-    if isinstance(labels, Columns) and len(labels.columns) > 1 and others:
-        whole = not any(column.is_fractional for column in labels.columns)
-        above_one = any(
-            c.sample.dtype.kind in "iuf" and (c.sample > 1).any() for c in labels.columns
-        )
-        if whole and above_one and labels.shape == others[0].shape:
-            raise ValueError(
-                f"{labels.name} has several columns of whole numbers that are not one-hot. "
-                "For class ids against predicted classes, pass axis=None."
-            )
-
-
 def _read_classes_as_text(source: Columns, classes: Classes | None) -> None:
     """Among classes such as 1, 2 and "other", the cell 1 is a name and not a position."""
     column, *others = source.columns
@@ -136,44 +134,11 @@ def _read_classes_as_text(source: Columns, classes: Classes | None) -> None:
 
 
 def _first_words(labels: Any) -> set[str]:
-    if labels is None or np.dtype(labels.dtype).kind not in "OSTU" or not labels.shape:
+    if labels is None or not _is_text(labels) or not labels.shape:
         return set()
     first = labels.columns[0].sample if isinstance(labels, Columns) else labels[:_LABELS_SAMPLED]
     words = np.asarray(first).ravel().tolist()
     return {word.decode() if isinstance(word, bytes) else str(word) for word in words}
-
-
-def _refuse_stray_text(given: dict[str, Any], class_columns: list[Columns]) -> None:
-    """Text needs classes unless all is text. Show it, since it may be a slip among numbers."""
-    kinds = {np.dtype(each.dtype).kind for name, each in given.items() if name != "sample_weight"}
-    for source in class_columns if kinds - set("OSTU") else ():
-        for row, word in enumerate(source.columns[0].sample if source.dtype == object else ()):
-            if word and not is_number(word):
-                raise ValueError(
-                    f"{source.locate((row,))[0]} holds the text {word[:40]!r}, which names no "
-                    "score column or class. If it is a class, pass classes."
-                )
-
-
-def _check_lengths(given: dict[str, Any], joined: bool) -> None:
-    """The usual cause is a first line that only one table counts, so say how each was read."""
-    labels = given.get("y_true")
-    for name, other in given.items():
-        pair = {"y_true": labels, name: other}
-        if joined or labels is None or not all(isinstance(each, Columns) for each in pair.values()):
-            continue
-        if labels.shape[0] != other.shape[0]:
-            headers = [
-                f"the header {listed((c.name for c in each.table.columns), 3)}"
-                if each.table.has_header
-                else "no header"
-                for each in pair.values()
-            ]
-            raise ValueError(
-                f"{labels.name} has {labels.shape[0]:,} rows and {headers[0]}; "
-                f"{other.name} has {other.shape[0]:,} rows and {headers[1]}. "
-                "They must have the same rows."
-            )
 
 
 def _pair_rows(

@@ -53,7 +53,7 @@ def choose(
 ) -> Columns:
     """What `name`, or no name, means for `role`. Other arguments have the keys in `taken`."""
     if name is not None and (columns := named_columns(table, name)):
-        return _as_source(source, table, columns)
+        return _as_source(source, table, columns, role)
     columns = [column for column in table.columns if name is None or matches(name, column.name)]
     if name is not None and not columns:
         raise _no_such_column(table, name, 0)
@@ -75,7 +75,7 @@ def choose(
             f"{source} does not say which columns hold the {_NOUNS[role]}. "
             f"Name them as {table.name}:NAME, from {listed(c.name for c in table.columns)}."
         )
-    chosen = _as_source(source, table, columns)
+    chosen = _as_source(source, table, columns, role)
     if len(columns) > 1 and role != "predicted":
         _check_scores(chosen, by_pattern=name is not None)
     return chosen
@@ -89,12 +89,7 @@ _NOUNS = {
 }
 
 
-def as_numbers(column: Column) -> Column:
-    """Reading it will then say where text stands among its numbers."""
-    return column._replace(dtype=np.dtype(np.float64)) if column.is_text else column
-
-
-def _as_source(source: str, table: Table, columns: list[Column]) -> Columns:
+def _as_source(source: str, table: Table, columns: list[Column], role: Role) -> Columns:
     if len(columns) > 1:
         for column in columns:
             if column.sample.ndim > 1:
@@ -102,7 +97,9 @@ def _as_source(source: str, table: Table, columns: list[Column]) -> Columns:
                     f"{source} takes in {column.name!r}, which holds lists, and other columns. "
                     f"Name one, as in {table.name}:{column.name}."
                 )
-        columns = [as_numbers(column) for column in columns]
+    if len(columns) > 1 or role == "weights":
+        # Reading a column as numbers will say where text stands among them.
+        columns = [c._replace(dtype=np.dtype(np.float64)) if c.is_text else c for c in columns]
     return Columns(source, table, columns)
 
 

@@ -47,10 +47,12 @@ class DelimitedFile:
     def __init__(self, path: Path, wanted: Collection[str]) -> None:
         self.path = path
         self._wanted = wanted
-        self._heading, _, self._offset = self._read_head()
+        self._heading, rows, self._offset = self._read_head()
         separator, _, names, width, _ = self._heading
         self.has_header = names is not None
         self._names = names or [f"column{at + 1}" for at in range(width)]
+        if not (names or any(row[-1] for row in rows)):
+            self._names[-1] = ""  # Each line ends in a separator.
         self.keys = unique_keys(self._names)
         self._padding = f" \t\r\n{separator}".encode()
         self._empty_row = re.compile(rf"\n[ \t\r{separator}]*(?=\n)".encode())
@@ -223,8 +225,8 @@ class DelimitedFile:
         for line, row in self._numbered_rows(text, before):
             if len(row) != len(self.keys):
                 return ValueError(
-                    f"{self.path}, line {line} has {len(row)} cells, and other rows have "
-                    f"{len(self.keys)}."
+                    f"{self.path}, line {line} has the wrong number of cells: "
+                    f"{len(row)}, not {len(self.keys)}."
                 )
             for column in columns:
                 cell = row[positions[column.key]]
@@ -269,7 +271,7 @@ def _reads_as_number(cell: str, decimal: str) -> bool:
 
 def _fault(cell: str, column: Column, decimal: str) -> str | None:
     if not cell:
-        return "is empty. Fill it in, with nan if it is a missing score."
+        return "is empty." + ("" if column.is_text else " Write a missing score as nan.")
     if column.dtype.kind == "b" and cell not in _TRUE + _FALSE:
         return f"holds {cell[:40]!r}, which is neither True nor False."
     if column.dtype.kind == "f" and not _reads_as_number(cell, decimal):

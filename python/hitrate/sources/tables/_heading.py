@@ -96,7 +96,7 @@ def _find_header(
 ) -> tuple[Row | None, int]:
     """The header if there is one, and the row at which the data starts."""
     columns = list(zip(*body, strict=True))
-    numeric = [at for at, cells in enumerate(columns) if _mostly_numbers(cells)]
+    numeric = [at for at, cells in enumerate(columns) if mostly_numbers(cells)]
     by_position = any(NAME_OF_POSITION.match(name) for name in wanted)
 
     def is_data(row: Row) -> bool:
@@ -107,8 +107,8 @@ def _find_header(
 
     def is_named(row: Row) -> bool:
         return any(
-            (any(matches(name, cell) for name in wanted if name != "*") or is_known(cell))
-            and (numeric or sum(cell in other for other in rows) == 1)
+            any(matches(name, cell) for name in wanted if name != "*")
+            or (is_known(cell) and (numeric or sum(cell in other for other in rows) == 1))
             for cell in filter(None, row)
         )
 
@@ -128,12 +128,13 @@ def _find_header(
         return None, next((at for at in above if _is_numbers(rows[at])), end)
     start = next((at for at in above if not _is_comment(rows[at])), 0)
     first, later = rows[start], rows[start + 1 :]
-    if by_position or any(cell in other for cell in filter(None, first) for other in later):
+    recurs = any(cell in other for cell in filter(None, first) for other in later)
+    if by_position or (recurs and not all(map(is_known, first))):
         return None, start
     raise UnclearHeaderError(*first)
 
 
-def _mostly_numbers(cells: Sequence[str]) -> bool:
+def mostly_numbers(cells: Sequence[str]) -> bool:
     # Nearly all, since classes such as 0 to 9 and A to Z are text.
     return sum(map(is_number, cells)) > 0.9 * sum(map(bool, cells))
 

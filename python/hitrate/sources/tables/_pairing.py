@@ -129,7 +129,11 @@ def _as_text(column: Column) -> Column:
 
 
 def _ids(batch: pa.Table, column: Column) -> pa.ChunkedArray:
-    return batch.column(column.key).cast(pa.large_string())
+    import pyarrow.compute as pc
+
+    ids = batch.column(column.key).cast(pa.large_string())
+    # Whole numbers that passed through floats are written as 7.0.
+    return pc.replace_substring_regex(ids, r"\.0$", "") if column.sample.dtype.kind == "f" else ids
 
 
 def _all_ids(table: Table, column: Column) -> pa.ChunkedArray:

@@ -83,7 +83,7 @@ class ParquetFile:
         inner = values = _plain(values)
         per_row = 1
         for length in (*column.sample.shape[1:], None):
-            at, fault = None, "is empty. Fill it in, with NaN if it is a missing score"
+            at, fault = None, "is empty. Save a missing score as NaN, not null"
             if inner.null_count:
                 at = int(to_numpy(pa.chunked_array([inner.is_null()])).argmax())
             elif is_list(inner.type) != (length is not None):
