@@ -5,8 +5,10 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from hitrate import _core
+from hitrate import _core, _threadpoolctl
 from hitrate._options import check_positive
+
+_threadpoolctl.register()
 
 
 def set_num_threads(n: int) -> None:
@@ -29,7 +31,7 @@ def show_config() -> None:
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
-    """Keep this thread's calls on this thread, for schedulers that share out the cores themselves."""
+    """Keep this thread's calls on this thread, for schedulers that share out the cores."""
     previous = _core.limit_this_thread(1)
     try:
         yield

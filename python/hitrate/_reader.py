@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from hitrate import _core
-from hitrate._arrays import ACCEPTED, ArrayLike
+from hitrate._arrays import ACCEPTED, ArrayLike, check_readable, framework_of
 from hitrate._errors import BadValueError, Shape, Vocabulary
 from hitrate._options import (
     IgnoredLabels,
@@ -23,6 +23,7 @@ from hitrate._options import (
 )
 from hitrate._rule import Detail, Labels, Predictions, Rule
 from hitrate._scorer import Scorer
+from hitrate._tensors.framework import FLOATS, is_accepted
 from hitrate._text import Text, as_labels
 
 
@@ -115,7 +116,7 @@ class Reader:
     @contextmanager
     def read(self, y_true: ArrayLike, y_pred: ArrayLike) -> Iterator[Batch]:
         """The arguments as numbers. An error about one of them is restated in the user's text."""
-        given = {"y_true": as_labels(y_true, "y_true"), "y_pred": as_labels(y_pred, "y_pred")}
+        given = {"y_true": _as_given(y_true, "y_true"), "y_pred": _as_given(y_pred, "y_pred")}
         layout, scorer = self._layout_and_scorer(given["y_true"], given["y_pred"], None)
         texts = {name: value for name, value in given.items() if isinstance(value, Text)}
         words = self._find_words(texts) if texts and self.classes is None else None
@@ -148,7 +149,8 @@ class Reader:
             raise TypeError(
                 "y_true holds text, so it must have y_pred's shape less the class axis."
             )
-        key = ("one_hot" if one_hot else "ids", predictions, _kind(y_true) == "text")
+        labels: Labels = "one_hot" if one_hot else "ids"
+        key = (labels, predictions, _kind(y_true) == "text")
         scorer = self._scorers.get(key) or self._scorers.setdefault(key, self._scorer(*key))
         rows = scorer.rows(true_shape, pred_shape, weight_shape)
         axis = scorer.rule.axis % len(pred_shape) if predictions == "scores" else None
@@ -234,7 +236,18 @@ def check_confusion_size(classes: int) -> None:
         )
 
 
+def _as_given(value: ArrayLike, argument: str) -> ArrayLike:
+    """A tensor of numbers stays as it is, on its device and with its mask."""
+    ops = None if type(value) is np.ndarray else framework_of(value)
+    if ops is None or not is_accepted(ops.dtype(value)):
+        return as_labels(value, argument)
+    check_readable(ops, value, argument)
+    return value
+
+
 def _kind(array: Any) -> Literal["text", "integer", "other"]:
+    if type(array) is not np.ndarray and (ops := framework_of(array)):
+        return "other" if ops.dtype(array) in FLOATS else "integer"
     if isinstance(array, Text) or array.dtype.kind in "OSTU":
         return "text"
     return "integer" if array.dtype.kind in "biu" else "other"

@@ -1,0 +1,107 @@
+"""TensorFlow as a `Framework`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from numpy.typing import NDArray
+
+from hitrate._tensors.framework import Tensor
+
+# TensorFlow moves int32 tensors from a GPU to the host to compute with them.
+_INTEGER = tf.int64
+
+
+def dtype(tensor: Tensor) -> str:
+    return str(tensor.dtype.name)
+
+
+def shape(tensor: Tensor) -> tuple[int | None, ...]:
+    return tuple(tensor.shape)
+
+
+def is_dense(tensor: Tensor) -> bool:
+    return not isinstance(tensor, tf.SparseTensor | tf.RaggedTensor)
+
+
+def is_concrete(tensor: Tensor) -> bool:
+    return not tf.is_symbolic_tensor(tensor)
+
+
+def on_host(tensor: Tensor) -> bool:
+    return "CPU" in tensor.device
+
+
+def has_float64() -> bool:
+    return True
+
+
+def to_numpy(tensor: Tensor) -> NDArray[Any]:
+    # `.numpy()` makes a copy.
+    return np.asarray(tf.convert_to_tensor(tensor))
+
+
+def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def run(tensor: Tensor, *arrays: NDArray[Any]) -> Tensor:
+        with tf.device(tensor.device):
+            return scan(tensor, *map(tf.constant, arrays))
+
+    return run
+
+
+cast = tf.cast
+
+
+def integers(tensor: Tensor) -> Tensor:
+    return tf.cast(tensor, _INTEGER)
+
+
+def comparable(tensor: Tensor) -> Tensor:
+    return tf.cast(tensor, tf.uint8) if tensor.dtype == tf.bool else tensor
+
+
+def move_last(tensor: Tensor, axis: int) -> Tensor:
+    order = list(range(tensor.ndim))
+    order.append(order.pop(axis))
+    return tensor if order == sorted(order) else tf.transpose(tensor, order)
+
+
+def where(condition: Tensor, if_true: Tensor, if_false: Tensor) -> Tensor:
+    # A Python number would otherwise be taken as int32 or float32.
+    shared = (if_true if tf.is_tensor(if_true) else if_false).dtype
+    return tf.where(condition, *(tf.convert_to_tensor(x, shared) for x in (if_true, if_false)))
+
+
+def stack(tensors: Sequence[Tensor]) -> Tensor:
+    return tf.stack(tensors)
+
+
+def total(tensor: Tensor) -> Tensor:
+    return tf.reduce_sum(integers(tensor) if tensor.dtype == tf.bool else tensor)
+
+
+def columns(rows: Tensor) -> Tensor:
+    return tf.range(width(rows), dtype=_INTEGER)
+
+
+def width(rows: Tensor) -> Tensor:
+    return rows.shape[-1] or tf.shape(rows, _INTEGER)[-1]
+
+
+def count(rows: Tensor) -> Tensor:
+    return tf.reduce_sum(integers(rows), -1)
+
+
+def take(rows: Tensor, columns: Tensor) -> Tensor:
+    return tf.gather(rows, columns, axis=rows.ndim - 1, batch_dims=rows.ndim - 1)
+
+
+def largest(rows: Tensor) -> tuple[Tensor, Tensor]:
+    value, column = tf.reduce_max(rows, -1), tf.argmax(rows, -1, _INTEGER)
+    if rows.dtype.is_floating:
+        # Whether a maximum keeps a NaN depends on the kernel.
+        value = where(tf.reduce_any(tf.math.is_nan(rows), -1), np.nan, value)
+        # argmax takes -inf for the lowest finite value, and both are used to mask logits.
+        column = where(value == rows.dtype.min, tf.argmax(rows > -np.inf, -1, _INTEGER), column)
+    return value, column

@@ -1,0 +1,100 @@
+"""PyTorch as a `Framework`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+
+from hitrate._arrays import BFLOAT16
+from hitrate._tensors.framework import Tensor
+
+
+def dtype(tensor: Tensor) -> str:
+    return str(tensor.dtype).removeprefix("torch.")
+
+
+def shape(tensor: Tensor) -> tuple[int | None, ...]:
+    return tuple(tensor.shape)
+
+
+def is_dense(tensor: Tensor) -> bool:
+    return tensor.layout == torch.strided and not tensor.is_nested
+
+
+def is_concrete(tensor: Tensor) -> bool:
+    return not (torch.compiler.is_compiling() or tensor.is_meta)
+
+
+def on_host(tensor: Tensor) -> bool:
+    return bool(tensor.is_cpu)
+
+
+def has_float64() -> bool:
+    return not torch.backends.mps.is_available()
+
+
+def to_numpy(tensor: Tensor) -> NDArray[Any]:
+    if tensor.dtype == torch.bfloat16:
+        return to_numpy(tensor.detach().view(torch.int16)).view(BFLOAT16)
+    array: NDArray[Any] = tensor.numpy(force=True)
+    return array
+
+
+def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def run(tensor: Tensor, *arrays: NDArray[Any]) -> Tensor:
+        return scan(tensor, *(torch.tensor(array, device=tensor.device) for array in arrays))
+
+    return run
+
+
+def cast(tensor: Tensor, dtype: str) -> Tensor:
+    return tensor.detach().to(getattr(torch, dtype))
+
+
+def integers(tensor: Tensor) -> Tensor:
+    return tensor.long()
+
+
+def comparable(tensor: Tensor) -> Tensor:
+    # Of the unsigned dtypes, PyTorch orders only uint8.
+    if tensor.dtype in (torch.bool, torch.uint16, torch.uint32, torch.uint64):
+        return tensor.long() ^ -(2**63)
+    return tensor.detach()
+
+
+def move_last(tensor: Tensor, axis: int) -> Tensor:
+    return tensor.movedim(axis, -1)
+
+
+where = torch.where
+
+
+def stack(tensors: Sequence[Tensor]) -> Tensor:
+    return torch.stack(tensors)
+
+
+def total(tensor: Tensor) -> Tensor:
+    return tensor.sum()
+
+
+def columns(rows: Tensor) -> Tensor:
+    return torch.arange(rows.shape[-1], device=rows.device)
+
+
+def width(rows: Tensor) -> Tensor:
+    return rows.shape[-1]
+
+
+def count(rows: Tensor) -> Tensor:
+    # The sum first makes a copy in its own dtype.
+    return rows.sum(-1, dtype=torch.int32).long()
+
+
+def take(rows: Tensor, columns: Tensor) -> Tensor:
+    return rows.gather(-1, columns[..., None])[..., 0]
+
+
+def largest(rows: Tensor) -> tuple[Tensor, Tensor]:
+    value, column = rows.max(-1)
+    return value, column

@@ -1,0 +1,163 @@
+"""The base of the six Keras metrics."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import keras
+import numpy as np
+
+from hitrate import _core, metrics
+from hitrate._arrays import ArrayLike, as_array, check_dtype, check_tensor
+from hitrate._results import Count, Value
+from hitrate._stateful import Stateful
+from hitrate._tensors.framework import Tensor
+from hitrate.keras import _batch
+from hitrate.keras._backend import (
+    METRICS_BY_IDENTIFIER,
+    WIDEST_FLOAT,
+    get_keras_mask,
+    in_symbolic_scope,
+    ops,
+)
+from hitrate.keras._shapes import check_shapes
+from hitrate.keras._sums import Sums
+
+_SUMS = ("total", "count", *_batch.FAULTS)
+
+
+class Metric(Stateful, keras.metrics.Metric):
+    """A `hitrate` metric whose state is a Keras variable and whose update can be compiled.
+
+    A wrong shape raises at once. A bad label or weight is counted, and `result()` raises when it
+    next runs outside a compiled step, which in `fit` is at the latest when the epoch ends.
+    """
+
+    _plain_class: type[metrics.Metric]
+    _direction = "up"  # Tells EarlyStopping and ModelCheckpoint that more is better.
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # It checks the options and the shapes, and counts nothing.
+        plain = self._plain_class(*args, **kwargs)
+        dtype = WIDEST_FLOAT if plain.dtype == "float64" else plain.dtype
+        keras.metrics.Metric.__init__(self, name=plain.name, dtype=dtype)
+        self._plain = plain
+        self._sums = Sums(len(_SUMS))
+        self._tracked = self._sums.variable
+        for option in ("k", "from_sorted_ids", "threshold"):
+            if hasattr(plain, option):
+                setattr(self, option, getattr(plain, option))
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        # `compile` renames a metric after the string that asked for it.
+        if name != keras.saving.get_registered_name(type(self)):
+            self._name = name
+
+    def update_state(
+        self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None
+    ) -> None:
+        """Count a batch, less any rows that a Keras mask on `y_pred` leaves out."""
+        given = {
+            "y_true": y_true,
+            "y_pred": y_pred,
+            "sample_weight": sample_weight,
+            "mask": get_keras_mask(y_pred),
+        }
+        tensors = {name: _as_tensor(x, name) for name, x in given.items() if x is not None}
+        scorer = self._plain._scorer
+        check_shapes(scorer, *[ops.shape(tensor) for tensor in tensors.values()])
+        self._sums.add(_batch.count(scorer.rule, *[tensors.get(name) for name in given]))
+
+    def result(self) -> Tensor:
+        """`total / count`, or 0 when nothing has been counted."""
+        sums = self._sums.tensor()
+        total, count = sums[0], sums[1]
+        result = ops.cast(total / ops.where(count > 0, count, 1), self.dtype)
+        # Keras builds a model by running it on made-up values.
+        if ops.is_concrete(result) and not in_symbolic_scope():
+            self._raise_faults()
+        return result
+
+    @property
+    def total(self) -> Count | Value:
+        """The number of hits, or their weight."""
+        return _as_number(self._sums.read()[0])
+
+    @property
+    def count(self) -> Count | Value:
+        """The number of rows counted, or their weight."""
+        return _as_number(self._sums.read()[1])
+
+    def reset_state(self) -> None:
+        keras.metrics.Metric.reset_state(self)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**self._plain.get_config(), "name": self.name}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_config, (self.get_config(),), self.state_dict()
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        self.load_state_dict(saved)
+
+    def _raise_faults(self) -> None:
+        for (kind, argument, value), rows in zip(
+            _batch.FAULTS.values(), self._sums.read()[2:], strict=True
+        ):
+            if rows:
+                place = f"in {rows:.0f} of the rows given to {self.name}"
+                raise self._plain._scorer.explain(_core.Refusal(kind, place, argument, (), value))
+
+    def _options(self) -> dict[str, Any]:
+        return self._plain._options()
+
+    def _merge(self, others: list[Self]) -> None:
+        self._sums.write(np.sum([each._sums.read() for each in (self, *others)], axis=0))
+
+    def _save_counts(self) -> dict[str, Any]:
+        return dict(zip(_SUMS, self._sums.read().tolist(), strict=True))
+
+    def _load_counts(self, counts: dict[str, Any]) -> None:
+        sums = np.array([float(counts[name]) for name in _SUMS])
+        if not (np.isfinite(sums).all() and sums.min() >= 0 and sums[0] <= sums[1]):
+            raise ValueError("its counts are impossible")
+        self._sums.write(sums)
+
+
+M = TypeVar("M", bound=type[Metric])
+
+
+def register(plain_class: type[metrics.Metric]) -> Callable[[M], M]:
+    """Make a class the Keras form of `plain_class`, known to Keras as "hitrate>" and its name."""
+
+    def decorate(cls: M) -> M:
+        cls._plain_class = plain_class
+        cls._kind = f"keras.{plain_class._kind}"
+        cls.__signature__ = inspect.signature(plain_class)
+        keras.saving.register_keras_serializable("hitrate")(cls)
+        # Loading finds registered classes, but `compile` looks for a string only here.
+        METRICS_BY_IDENTIFIER[keras.saving.get_registered_name(cls)] = cls
+        return cls
+
+    return decorate
+
+
+def _as_tensor(value: ArrayLike, argument: str) -> Tensor:
+    if keras.ops.is_tensor(value):
+        check_tensor(ops, value, argument)
+        dtype = ops.dtype(value)
+    else:
+        value = as_array(value, argument)
+        dtype = value.dtype.name
+        check_dtype(dtype, argument)
+    # Naming the dtype keeps Keras from narrowing it.
+    return keras.ops.convert_to_tensor(value, dtype if WIDEST_FLOAT == "float64" else None)
+
+
+def _as_number(value: float) -> Count | Value:
+    return Value(value) if value % 1 else Count(value)
