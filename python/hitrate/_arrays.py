@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-from functools import cache
 from typing import Any, TypeAlias, cast
 
 import numpy as np
@@ -27,6 +26,7 @@ FRAMEWORKS = {
     "tensorflow": ("Tensor", "Variable", "SparseTensor", "RaggedTensor"),
 }
 """The tensor types of each framework's module."""
+_framework_of_type: dict[type, Framework] = {}
 
 
 def as_array(value: ArrayLike, argument: str) -> Array:
@@ -60,13 +60,14 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 def framework_of(value: object) -> Framework | None:
     """The framework that `value` is a tensor of, if any."""
+    if known := _framework_of_type.get(type(value)):
+        return known
     for framework, types in FRAMEWORKS.items():
         if framework in sys.modules and any(is_instance(value, framework, t) for t in types):
-            return load_framework(framework)
+            return _framework_of_type.setdefault(type(value), load_framework(framework))
     return None
 
 
-@cache
 def load_framework(name: str) -> Framework:
     return cast(Framework, importlib.import_module(f"hitrate._tensors._{name}"))
 

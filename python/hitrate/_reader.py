@@ -128,7 +128,7 @@ class Reader:
                 else _UNKNOWN_WORD
                 for word in text.words
             ]
-            given[name] = np.asarray(np.array(ids, np.int32)[text.codes])
+            given[name] = np.asarray(np.array(ids, np.int32).take(text.codes))
         try:
             yield Batch(scorer, layout, given["y_true"], given["y_pred"], words)
         except BadValueError as error:

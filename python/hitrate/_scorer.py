@@ -10,7 +10,6 @@ from hitrate import _core
 from hitrate._arrays import Array, ArrayLike, as_array, check_readable, framework_of
 from hitrate._errors import Given, Shape, Vocabulary, explain
 from hitrate._rule import Rule
-from hitrate._tensors import device, plain_in_keras
 from hitrate._tensors.framework import FLOATS, Framework, Tensor
 
 T = TypeVar("T")
@@ -74,6 +73,8 @@ class Scorer:
         y_pred: Tensor,
         weight: ArrayLike,
     ) -> T:
+        from hitrate._tensors import device, plain_in_keras  # Keeps `import hitrate` quick.
+
         plain_in_keras.refuse_compile()
         check_readable(ops, y_pred, "y_pred")
         if self.rule.labels == "ids" or not device.holds(y_true):

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -42,6 +41,8 @@ class _AfterImport:
 def _register_with(threadpoolctl: Any) -> None:
     if not hasattr(threadpoolctl, "register"):  # Before version 3.2.
         return
+    from pathlib import Path  # It takes milliseconds to import.
+
     library = Path(_core.__file__)
 
     class Controller(threadpoolctl.LibController):

@@ -1,6 +1,7 @@
 """JAX as a `Framework`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import jax
@@ -8,11 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
-from hitrate._tensors.framework import Tensor
+from hitrate._tensors.framework import T, Tensor
+
+# NumPy takes microseconds to name a dtype.
+_name = cache(str)
 
 
 def dtype(tensor: Tensor) -> str:
-    return str(tensor.dtype)
+    return _name(tensor.dtype)
 
 
 def shape(tensor: Tensor) -> tuple[int | None, ...]:
@@ -40,6 +44,10 @@ def to_numpy(tensor: Tensor) -> NDArray[Any]:
 
 
 compile = jax.jit
+
+
+def untraced(function: Callable[..., T]) -> Callable[..., T]:
+    return function
 
 
 def cast(tensor: Tensor, dtype: str) -> Tensor:
@@ -85,7 +93,11 @@ def take(rows: Tensor, columns: Tensor) -> Tensor:
     return jnp.take_along_axis(rows, columns[..., None], -1)[..., 0]
 
 
-def largest(rows: Tensor) -> tuple[Tensor, Tensor]:
+def maximum(rows: Tensor) -> Tensor:
+    return rows.max(-1)
+
+
+def first_maximum(rows: Tensor) -> tuple[Tensor, Tensor]:
     # argmax stops at a NaN, so the scores are read once.
     column = rows.argmax(-1)
     return take(rows, column), column

@@ -50,6 +50,7 @@ def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return run
 
 
+untraced = tf.autograph.experimental.do_not_convert
 cast = tf.cast
 
 
@@ -90,18 +91,25 @@ def width(rows: Tensor) -> Tensor:
 
 
 def count(rows: Tensor) -> Tensor:
-    return tf.reduce_sum(integers(rows), -1)
+    # float32 is quicker, and exact for the most classes that a row may have.
+    return integers(tf.reduce_sum(tf.cast(rows, tf.float32), -1))
 
 
 def take(rows: Tensor, columns: Tensor) -> Tensor:
     return tf.gather(rows, columns, axis=rows.ndim - 1, batch_dims=rows.ndim - 1)
 
 
-def largest(rows: Tensor) -> tuple[Tensor, Tensor]:
-    value, column = tf.reduce_max(rows, -1), tf.argmax(rows, -1, _INTEGER)
+def maximum(rows: Tensor) -> Tensor:
+    value = tf.reduce_max(rows, -1)
+    if not rows.dtype.is_floating:
+        return value
+    # Whether a maximum keeps a NaN depends on the kernel.
+    return where(tf.reduce_any(tf.math.is_nan(rows), -1), np.nan, value)
+
+
+def first_maximum(rows: Tensor) -> tuple[Tensor, Tensor]:
+    value = maximum(rows)
     if rows.dtype.is_floating:
-        # Whether a maximum keeps a NaN depends on the kernel.
-        value = where(tf.reduce_any(tf.math.is_nan(rows), -1), np.nan, value)
-        # argmax takes -inf for the lowest finite value, and both are used to mask logits.
-        column = where(value == rows.dtype.min, tf.argmax(rows > -np.inf, -1, _INTEGER), column)
-    return value, column
+        # argmax cannot tell -inf from the lowest finite value, and both are used to mask logits.
+        rows = rows - where(value == rows.dtype.min, value, 0)[..., None]
+    return value, tf.argmax(rows, -1, _INTEGER)

@@ -15,7 +15,10 @@ def dtype(tensor: Tensor) -> str:
 
 
 def shape(tensor: Tensor) -> tuple[int | None, ...]:
-    return tuple(tensor.shape)
+    if not torch.compiler.is_compiling():
+        return tuple(tensor.shape)
+    is_known = torch.fx.experimental.symbolic_shapes.has_static_value
+    return tuple(length if is_known(length) else None for length in tensor.shape)
 
 
 def is_dense(tensor: Tensor) -> bool:
@@ -48,6 +51,9 @@ def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return run
 
 
+untraced = torch.compiler.assume_constant_result
+
+
 def cast(tensor: Tensor, dtype: str) -> Tensor:
     return tensor.detach().to(getattr(torch, dtype))
 
@@ -64,7 +70,7 @@ def comparable(tensor: Tensor) -> Tensor:
 
 
 def move_last(tensor: Tensor, axis: int) -> Tensor:
-    return tensor.movedim(axis, -1)
+    return tensor if axis == -1 else tensor.movedim(axis, -1)
 
 
 where = torch.where
@@ -95,6 +101,10 @@ def take(rows: Tensor, columns: Tensor) -> Tensor:
     return rows.gather(-1, columns[..., None])[..., 0]
 
 
-def largest(rows: Tensor) -> tuple[Tensor, Tensor]:
+def maximum(rows: Tensor) -> Tensor:
+    return rows.amax(-1)
+
+
+def first_maximum(rows: Tensor) -> tuple[Tensor, Tensor]:
     value, column = rows.max(-1)
     return value, column

@@ -31,7 +31,7 @@ def holds(value: ArrayLike) -> bool:
     ops = framework_of(value)
     if ops is None or not (ops.is_dense(value) and ops.is_concrete(value)):
         return False
-    return is_accepted(ops.dtype(value)) and not ops.on_host(value)
+    return not ops.on_host(value) and is_accepted(ops.dtype(value))
 
 
 def score(
@@ -69,7 +69,7 @@ def _ignored_columns(rule: Rule) -> tuple[int, ...]:
 
 
 def _score_scan(ops: Framework, rule: Rule, scores: Tensor, labels: Tensor) -> list[Tensor]:
-    return list(scan.verdicts(ops, rule, scores, ops.integers(labels)))
+    return scan.verdicts(ops, rule, scores, ops.integers(labels))
 
 
 def _label_scan(ops: Framework, rule: Rule, y_true: Tensor) -> list[Tensor]:

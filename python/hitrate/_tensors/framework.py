@@ -1,10 +1,11 @@
 """What hitrate needs of a framework, beyond the operators that all of their tensors share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from numpy.typing import NDArray
 
+T = TypeVar("T")
 Tensor: TypeAlias = Any
 
 FLOATS = ("float64", "float32", "float16", "bfloat16")
@@ -38,6 +39,9 @@ class Framework(Protocol):
     def compile(self, scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
         """`scan`, made to run on the device of its first argument. The others are NumPy's."""
 
+    def untraced(self, function: Callable[..., T]) -> Callable[..., T]:
+        """`function` of plain values, made to run while its caller is being compiled."""
+
     def cast(self, tensor: Tensor, dtype: str) -> Tensor: ...
 
     def integers(self, tensor: Tensor) -> Tensor:
@@ -70,5 +74,8 @@ class Framework(Protocol):
     def take(self, rows: Tensor, columns: Tensor) -> Tensor:
         """One value of each row."""
 
-    def largest(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's largest value, or NaN if it has one, and the first column that holds it."""
+    def maximum(self, rows: Tensor) -> Tensor:
+        """Each row's largest value, or NaN if it has one."""
+
+    def first_maximum(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """The `maximum`, and the first column that holds it."""

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from hitrate._rule import Rule
 from hitrate._tensors import scan
 from hitrate._tensors.framework import FLOATS, Tensor
@@ -33,29 +31,34 @@ def count(
     labels, label_faults = _labels(rule, y_true)
     hits, faults = _hits(rule, labels, y_pred)
 
-    counted = labels == labels  # All true, in the rows' shape.
-    if mask is not None:
-        counted = counted & ops.cast(_per_row(mask, labels), "bool")
-    if weight is not None:
-        is_mask = ops.dtype(weight) == "bool"
+    every_row, kept = labels == labels, None
+    for given in (mask, weight):
+        if given is not None:
+            kept = _both(ops.cast(_per_row(given, labels), "bool") & every_row, kept)
+    is_weighted = weight is not None and ops.dtype(weight) != "bool"
+    if is_weighted:
         weight = ops.cast(_per_row(weight, labels), WIDEST_FLOAT)
-        label_faults["bad_weight"] = ~((weight >= 0) & (weight < math.inf))
-        counted = counted & (weight != 0)
-        weight = None if is_mask else weight
+        is_weight = (weight >= 0) & (weight < math.inf)
+        label_faults["bad_weight"], weight = ~is_weight, ops.where(is_weight, weight, 0)
     # A value that is no label at all cannot be an ignored one.
-    bad_rows = {name: ops.total(rows & counted) for name, rows in label_faults.items()}
+    bad_rows = {name: ops.total(_both(rows, kept)) for name, rows in label_faults.items()}
     for ignored in rule.ignore:
-        counted = counted & (labels != ignored)
-    bad_rows |= {name: ops.total(rows & counted) for name, rows in faults.items()}
+        kept = _both(labels != ignored, kept)
+    bad_rows |= {name: ops.total(_both(rows, kept)) for name, rows in faults.items()}
 
-    if weight is None:
-        sums = [ops.total(hits & counted), ops.total(counted)]
-    else:
-        weight = ops.where(label_faults["bad_weight"], 0, weight)
-        sums = [ops.total(ops.where(rows, weight, 0)) for rows in (hits & counted, counted)]
+    counted = (_both(hits, kept), every_row if kept is None else kept)
+    if is_weighted:
+        sums = [ops.total(ops.where(rows, weight, 0)) for rows in counted]
         bad_rows = {name: ops.cast(rows, WIDEST_FLOAT) for name, rows in bad_rows.items()}
+    else:
+        sums = [ops.total(rows) for rows in counted]
     none = sums[0] * 0
     return ops.stack([*sums, *(bad_rows.get(name, none) for name in FAULTS)])
+
+
+def _both(rows: Tensor, others: Tensor | None) -> Tensor:
+    """The rows in both, where None is all rows. An eager step pays for each operation."""
+    return rows if others is None else rows & others
 
 
 def _align(rule: Rule, y_true: Tensor, y_pred: Tensor) -> tuple[Tensor, Tensor]:
@@ -85,18 +88,16 @@ def _labels(rule: Rule, y_true: Tensor) -> tuple[Tensor, Faults]:
 
 
 def _hits(rule: Rule, labels: Tensor, y_pred: Tensor) -> tuple[Tensor, Faults]:
-    k = min(rule.k[0], np.iinfo(np.int32).max)
     if rule.predictions == "ids":
         return ops.integers(y_pred) == labels, _fractions("not_a_predicted_id", y_pred)
     if rule.predictions == "binary":
         return _binary_hits(rule.threshold, labels, y_pred)
     if rule.predictions == "sorted_ids":
-        best = y_pred[..., :k]
+        best = y_pred[..., : rule.k[0]]
         faults = _fractions("not_a_predicted_id", best)
         hits = ops.count(ops.integers(best) == labels[..., None]) > 0
         return hits, {name: ops.count(ids) > 0 for name, ids in faults.items()}
-    prediction, rank = scan.verdicts(ops, rule, y_pred, labels)
-    hits = (prediction >= 0) & (rank < k)
+    hits = scan.hits(ops, rule, y_pred, labels)
     if rule.labels == "one_hot":
         return hits, {"no_class": labels == scan.NO_LABEL}
     return hits, {"out_of_range": (labels < 0) | (labels >= ops.width(y_pred))}

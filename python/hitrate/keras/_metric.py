@@ -1,7 +1,7 @@
 """The base of the six Keras metrics."""
 
-import inspect
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, Self, TypeVar
 
 import keras
@@ -20,7 +20,7 @@ from hitrate.keras._backend import (
     in_symbolic_scope,
     ops,
 )
-from hitrate.keras._shapes import check_shapes
+from hitrate.keras._shapes import shape_error
 from hitrate.keras._sums import Sums
 
 _SUMS = ("total", "count", *_batch.FAULTS)
@@ -33,17 +33,15 @@ class Metric(Stateful, keras.metrics.Metric):
     next runs outside a compiled step, which in `fit` is at the latest when the epoch ends.
     """
 
-    _plain_class: type[metrics.Metric]
     _direction = "up"  # Tells EarlyStopping and ModelCheckpoint that more is better.
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        # It checks the options and the shapes, and counts nothing.
-        plain = self._plain_class(*args, **kwargs)
+    def __init__(self, plain: metrics.Metric) -> None:
+        """`plain` holds the options and checks shapes. It counts nothing."""
         dtype = WIDEST_FLOAT if plain.dtype == "float64" else plain.dtype
         keras.metrics.Metric.__init__(self, name=plain.name, dtype=dtype)
         self._plain = plain
         self._sums = Sums(len(_SUMS))
-        self._tracked = self._sums.variable
+        self._variable = self._sums.variable  # Keras finds variables among attributes.
         for option in ("k", "from_sorted_ids", "threshold"):
             if hasattr(plain, option):
                 setattr(self, option, getattr(plain, option))
@@ -70,7 +68,8 @@ class Metric(Stateful, keras.metrics.Metric):
         }
         tensors = {name: _as_tensor(x, name) for name, x in given.items() if x is not None}
         scorer = self._plain._scorer
-        check_shapes(scorer, *[ops.shape(tensor) for tensor in tensors.values()])
+        if error := shape_error(scorer, *[ops.shape(tensor) for tensor in tensors.values()]):
+            raise ValueError(error)
         self._sums.add(_batch.count(scorer.rule, *[tensors.get(name) for name in given]))
 
     def result(self) -> Tensor:
@@ -136,9 +135,12 @@ def register(plain_class: type[metrics.Metric]) -> Callable[[M], M]:
     """Make a class the Keras form of `plain_class`, known to Keras as "hitrate>" and its name."""
 
     def decorate(cls: M) -> M:
-        cls._plain_class = plain_class
+        @wraps(plain_class.__init__, assigned=())  # So that `help` shows the arguments.
+        def __init__(self: Metric, *args: Any, **kwargs: Any) -> None:
+            Metric.__init__(self, plain_class(*args, **kwargs))
+
+        cls.__init__ = __init__  # type: ignore[method-assign]
         cls._kind = f"keras.{plain_class._kind}"
-        cls.__signature__ = inspect.signature(plain_class)
         keras.saving.register_keras_serializable("hitrate")(cls)
         # Loading finds registered classes, but `compile` looks for a string only here.
         METRICS_BY_IDENTIFIER[keras.saving.get_registered_name(cls)] = cls

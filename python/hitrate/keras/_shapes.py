@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from hitrate._errors import Shape
 from hitrate._scorer import Scorer
+from hitrate.keras._backend import ops
 
 PartShape = tuple[int | None, ...]
 
@@ -11,38 +12,32 @@ PartShape = tuple[int | None, ...]
 _UNKNOWN = 9973
 
 
-def check_shapes(scorer: Scorer, y_true: PartShape, y_pred: PartShape, *weights: PartShape) -> None:
-    """Raise what the plain metric would, unless the unknown lengths could make the shapes fit."""
+@ops.untraced
+def shape_error(scorer: Scorer, y_true: PartShape, y_pred: PartShape, *weights: PartShape) -> str:
+    """The plain metric's message, or nothing if the unknown lengths could make the shapes fit."""
+    # What each argument's shape says of the other's.
     true_hints, pred_hints = list(y_pred), list(y_true)
-    if (
-        scorer.rule.labels == "ids"
-        and scorer.rule.predictions in ("scores", "sorted_ids")
-        and y_pred
-    ):
-        axis = scorer.rule.axis % len(y_pred)
-        has_spare_axis = len(y_true) == len(y_pred)
+    if scorer.rule.predictions in ("ids", "binary"):
+        true_hints.append(1)
+        pred_hints.append(1)
+    elif scorer.rule.labels == "ids" and y_pred:
+        axis, has_spare_axis = scorer.rule.axis % len(y_pred), len(y_true) == len(y_pred)
         true_hints[axis : axis + 1] = [1] * has_spare_axis
         pred_hints[axis : axis + has_spare_axis] = [None]
-    elif len(y_true) != len(y_pred):
-        true_hints, pred_hints = [*y_pred, 1], [*y_true, 1]
     known = _fill(y_true, true_hints), _fill(y_pred, pred_hints)
     try:
         rows = scorer.rows(*known)
+        open_axes = [axis for axis, length in enumerate(rows) if length == _UNKNOWN]
         for weight in weights:
-            hints = [*rows, 1]
-            # Any length fits where the rows' own is unknown.
-            loose = [
-                1 if hint == _UNKNOWN else length
-                for length, hint in zip(weight, hints, strict=False)
-            ]
-            scorer.rows(*known, _fill((*loose, *weight[len(loose) :]), hints))
+            loose = [None if axis in open_axes else length for axis, length in enumerate(weight)]
+            scorer.rows(*known, _fill(loose, [*rows, 1]))
     except ValueError as error:
-        raise ValueError(str(error).replace(str(_UNKNOWN), "None")) from None
+        return str(error).replace(str(_UNKNOWN), "None")
+    return ""
 
 
-def _fill(shape: PartShape, hints: Sequence[int | None]) -> Shape:
-    padded = [*hints, *[None] * len(shape)]
+def _fill(shape: Sequence[int | None], hints: Sequence[int | None]) -> Shape:
     return tuple(
-        next(each for each in (length, hint, _UNKNOWN) if each is not None)
-        for length, hint in zip(shape, padded, strict=False)
+        (hint or _UNKNOWN) if length is None else length
+        for length, hint in zip(shape, [*hints, *[None] * len(shape)], strict=False)
     )
