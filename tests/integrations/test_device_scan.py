@@ -1,0 +1,111 @@
+"""The scan for GPUs gives the core's results and errors. Host tensors stand in for a GPU's."""
+
+import numpy as np
+import pytest
+from support import CASES, SCORE_DTYPES, awkward_scores, case_arguments, random_batch
+
+import hitrate
+from hitrate._tensors import device
+
+
+@pytest.fixture
+def gpu(framework, monkeypatch):
+    """A framework that says its tensors are elsewhere. `copied` lists the sizes that come back."""
+    framework.copied = []
+    to_numpy = framework.ops.to_numpy
+
+    def copy_back(tensor):
+        array = to_numpy(tensor)
+        framework.copied.append(array.size)
+        return array
+
+    monkeypatch.setattr(framework.ops, "on_host", lambda tensor: False)
+    monkeypatch.setattr(framework.ops, "to_numpy", copy_back)
+    return framework
+
+
+def outcome(call, arguments, options):
+    """Everything that a call counts, or its error."""
+    try:
+        if call == "evaluate":
+            return hitrate.evaluate(*arguments, **options).to_dict()
+        metric = getattr(hitrate, call)(**options)
+        metric.update_state(*arguments)
+        return metric.state_dict()
+    except (TypeError, ValueError) as error:
+        return type(error), str(error)
+
+
+def assert_as_on_the_host(gpu, call, arguments, options):
+    expected = outcome(call, arguments, options)
+    assert outcome(call, map(gpu.tensor, arguments), options) == expected, (arguments, options)
+    return expected
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_cases(gpu, case):
+    y_true, y_pred, weight = case_arguments(case)
+    call, options = case["call"], case.get("options", {})
+    expected = outcome(call, (y_true, y_pred, weight), options)
+    assert isinstance(expected, tuple) == ("error_mentions" in case)
+    assert outcome(call, (y_true, gpu.tensor(y_pred), weight), options) == expected
+    if y_true.dtype.kind != "U":
+        assert_as_on_the_host(gpu, call, (y_true, y_pred, weight), options)
+
+
+@pytest.mark.parametrize("dtype", [*SCORE_DTYPES, "uint16", "uint64"], ids=str)
+@pytest.mark.parametrize("one_hot", [False, True], ids=["ids", "one-hot"])
+def test_random_batches(gpu, one_hot, dtype, monkeypatch):
+    rng = np.random.default_rng([one_hot, *np.dtype(dtype).name.encode()])
+    top_k = "TopKCategoricalAccuracy" if one_hot else "SparseTopKCategoricalAccuracy"
+    counted = 0
+    for _ in range(6 if gpu.name == "jax" else 30):  # JAX compiles for each one.
+        monkeypatch.setattr(device, "SCORES_PER_PIECE", int(rng.choice([24, 10**6])))
+        options, arguments = random_batch(rng, one_hot, dtype)
+        options["ties"] = str(rng.choice(["first", "optimistic"]))
+        if rng.random() < 0.5:
+            call, options["k"] = top_k, int(rng.choice([1, 1, 2, 3, 9]))
+        else:
+            call, options["k"], options["confusion"] = "evaluate", (1, 2, 4), True
+        counted += isinstance(assert_as_on_the_host(gpu, call, arguments, options), dict)
+    assert counted
+
+
+@pytest.mark.parametrize("classes", [[1, 2, 0], [-1, 1, 7], ["a", "b", "c"]], ids=str)
+@pytest.mark.parametrize("ignored", [None, -1, 1])
+def test_labels_are_looked_up_in_classes(gpu, classes, ignored):
+    rng = np.random.default_rng(0)
+    scores, positions = awkward_scores(rng, (20, 3), "float32"), rng.integers(3, size=20)
+    ids = positions if classes[0] == "a" else np.array(classes)[positions]
+    options = {"classes": classes, "ignore_class": ignored, "k": (1, 2)}
+    for y_true in (ids, np.eye(3)[positions], np.eye(4)[positions + 1 - positions % 2, :3]):
+        assert_as_on_the_host(gpu, "evaluate", (y_true, scores), options)
+
+
+def test_functions_and_comparisons(gpu):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(-1, 5, (4, 6))
+    a, b = (awkward_scores(rng, (4, 6, 5), "float16") for _ in "ab")
+    np.testing.assert_array_equal(
+        hitrate.sparse_categorical_accuracy(labels, gpu.tensor(a), ignore_class=-1),
+        hitrate.sparse_categorical_accuracy(labels, a, ignore_class=-1),
+    )
+    on_host = hitrate.compare(labels, a, b, k=2, ignore_class=-1)
+    assert hitrate.compare(labels, gpu.tensor(a), gpu.tensor(b), k=2, ignore_class=-1) == on_host
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (2, 0, 3), (3,)])
+def test_no_rows_and_one_row(gpu, shape):
+    arguments = (np.zeros(shape[:-1], int), np.zeros(shape, np.float32))
+    state = assert_as_on_the_host(gpu, "SparseTopKCategoricalAccuracy", arguments, {"k": 2})
+    assert isinstance(state, dict)
+
+
+@pytest.mark.parametrize("call", ["CategoricalAccuracy", "evaluate"])
+def test_only_verdicts_come_back_and_in_bounded_pieces(gpu, call, monkeypatch):
+    monkeypatch.setattr(device, "SCORES_PER_PIECE", 1000)
+    rng = np.random.default_rng(0)
+    arguments = np.eye(100)[rng.integers(100, size=(3, 25))], rng.random((3, 25, 100))
+    assert_as_on_the_host(gpu, call, arguments, {})
+    assert sum(gpu.copied) == 3 * 25 * 3  # A label, a prediction and a rank for each row.
+    assert max(gpu.copied) == 10 * 2

@@ -1,0 +1,31 @@
+import subprocess
+import sys
+
+import pytest
+
+CHECK = """
+import scipy.optimize  # It loads another library named _core.
+hitrate.set_num_threads(3)
+(info,) = [each for each in threadpoolctl.threadpool_info() if each["user_api"] == "hitrate"]
+assert (info["num_threads"], info["version"]) == (3, hitrate.__version__)
+with threadpoolctl.threadpool_limits(1):
+    assert hitrate.get_num_threads() == 1
+with threadpoolctl.threadpool_limits(2, user_api="hitrate"):
+    assert hitrate.get_num_threads() == 2
+with threadpoolctl.threadpool_limits(1, user_api="blas"):
+    assert hitrate.get_num_threads() == 3
+assert hitrate.get_num_threads() == 3
+"""
+
+
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "import threadpoolctl, hitrate",
+        "import hitrate, threadpoolctl",
+        "import hitrate, importlib.util as u; u.find_spec('threadpoolctl'); import threadpoolctl",
+    ],
+)
+def test_limits_apply_in_either_import_order(imports):
+    done = subprocess.run([sys.executable, "-c", imports + CHECK], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
