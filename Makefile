@@ -5,9 +5,11 @@ TOOLS := .venvs/tools
 DEV := .venvs/dev
 FRAMEWORKS := .venvs/frameworks
 INSTALL := $(TOOLS)/bin/uv pip install --quiet
+CONDA_FORGE := micromamba create --yes --quiet --channel conda-forge
 CORE := python/hitrate/_core.abi3.so
+ACTIONLINT := $(or $(shell command -v actionlint),.venvs/actionlint/bin/actionlint)
 
-.PHONY: demo test test-integrations lint bench clean
+.PHONY: demo test test-integrations test-packaging lint lint-workflows bench clean
 
 demo: $(CORE)
 	$(DEV)/bin/python examples/digits.py
@@ -16,8 +18,15 @@ test: $(CORE)
 	cargo test
 	$(DEV)/bin/pytest
 
+# Keras has one back end to a process.
 test-integrations: $(CORE) $(FRAMEWORKS)/.installed
-	$(FRAMEWORKS)/bin/pytest tests/integrations
+	$(FRAMEWORKS)/bin/pytest tests/integrations --ignore tests/integrations/keras_backends
+	KERAS_BACKEND=tensorflow $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
+	KERAS_BACKEND=jax $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
+	KERAS_BACKEND=torch $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
+
+test-packaging: $(DEV)/.installed
+	PATH="$(abspath $(TOOLS))/bin:$$PATH" $(DEV)/bin/pytest tests/packaging
 
 lint: $(CORE)
 	cargo fmt --all --check
@@ -26,6 +35,9 @@ lint: $(CORE)
 	$(DEV)/bin/ruff check
 	$(DEV)/bin/mypy
 	$(DEV)/bin/python -m mypy.stubtest hitrate._core
+
+lint-workflows: $(ACTIONLINT)
+	$(ACTIONLINT) -verbose
 
 bench: $(CORE) $(FRAMEWORKS)/.installed
 	$(INSTALL) --python $(FRAMEWORKS) --group bench
@@ -45,12 +57,19 @@ $(DEV)/.installed: pyproject.toml | $(TOOLS)/bin/uv
 	touch $@
 
 # conda-forge has a PyTorch for the CPU. PyPI's is several GB, and is the fallback.
-$(FRAMEWORKS)/.installed: pyproject.toml | $(CORE)
-	test -d $(FRAMEWORKS) || if command -v micromamba >/dev/null; \
-		then micromamba create --yes --quiet --prefix $(abspath $(FRAMEWORKS)) --channel conda-forge python=3.11 pytorch-cpu; \
+$(FRAMEWORKS)/bin/python:
+	if command -v micromamba >/dev/null; \
+		then $(CONDA_FORGE) --prefix $(abspath $(FRAMEWORKS)) python=3.11 pytorch-cpu; \
 		else $(PYTHON) -m venv --without-pip $(FRAMEWORKS); fi
-	$(INSTALL) --python $(FRAMEWORKS) --group frameworks --editable '.[all]'
+
+# The .pth file shares the checkout's core, which an editable install would build a second time.
+$(FRAMEWORKS)/.installed: pyproject.toml | $(TOOLS)/bin/uv $(FRAMEWORKS)/bin/python
+	$(INSTALL) --python $(FRAMEWORKS) --compile-bytecode --group frameworks --requirements pyproject.toml --all-extras
+	echo "$(abspath python)" > "$$($(FRAMEWORKS)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/hitrate.pth"
 	touch $@
+
+.venvs/actionlint/bin/actionlint:
+	$(CONDA_FORGE) --prefix $(abspath .venvs/actionlint) actionlint
 
 $(CORE): $(DEV)/.installed Cargo.toml Cargo.lock $(shell find src -name '*.rs')
 	PATH="$(abspath $(TOOLS))/bin:$$PATH" VIRTUAL_ENV=$(abspath $(DEV)) $(DEV)/bin/maturin develop --release --uv --quiet
