@@ -8,16 +8,19 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use crate::classes::Classes;
+use crate::classes::{Classes, position_below};
 use crate::element::NOT_AN_ID;
 use crate::operand::Operand;
-use crate::scan::{self, MISS, OneHot, Ranking, Scanner};
+use crate::scan::{MISS, Memory, OneHot, Ranking, Scan, Verdicts};
 use crate::{
     Argument, Error, Fault, IGNORED, Job, Labels, MAX_WEIGHT, NO_CLASS, Predictions, Ties,
 };
 
 /// The prediction of a row that predicted an ignored id, which has no position.
 pub(crate) const IGNORED_PREDICTION: i32 = IGNORED;
+
+/// Marks a binary score that is no probability, until its row is known to count.
+const LOGIT: i32 = -3;
 
 /// The verdicts on a block of rows, and room to work them out.
 #[derive(Default)]
@@ -32,8 +35,7 @@ pub(crate) struct Block {
     pub weights: Vec<f64>,
     true_ids: Vec<i64>,
     pred_ids: Vec<i64>,
-    scores: Vec<f64>,
-    scanner: Scanner,
+    memory: Memory,
 }
 
 /// What each stage needs to know.
@@ -74,7 +76,8 @@ impl Block {
     }
 
     fn read_weights(&mut self, stage: &Stage<'_>, weights: &Operand<'_>) -> Result<(), Error> {
-        stage.read_reals(weights, &mut self.weights);
+        self.weights.resize(stage.rows.len(), 0.0);
+        weights.fold_reals(stage.level, stage.rows.clone(), &mut self.weights, |_, weight| weight);
         let is_bad = |weight: f64, _| !((weight >= 0.0) & (weight <= MAX_WEIGHT));
         match stage.find(&self.weights, &self.labels, is_bad) {
             Some(row) => Err(stage.refuse(Argument::SampleWeight, weights, row, Fault::BadWeight)),
@@ -85,24 +88,17 @@ impl Block {
     fn read_labels(&mut self, stage: &Stage<'_>) -> Result<(), Error> {
         let Stage { job, level, .. } = *stage;
         let one_hot = job.rule.options.labels == Labels::OneHot;
-        let Self { labels, true_ids, weights, .. } = self;
+        let Self { labels, ranks, true_ids, weights, memory, .. } = self;
         if one_hot {
-            self.scanner.one_hot(level, &job.y_true, stage.rows.clone(), labels);
+            let out = Verdicts { predictions: labels, ranks };
+            Scan { level, operand: &job.y_true, rows: stage.rows.clone(), memory, out }.one_hot();
             for &column in &job.rule.ignored_columns {
                 dispatch!(level, _ => for label in labels.iter_mut() {
                     *label = if *label == column { IGNORED } else { *label };
                 });
             }
         } else {
-            stage.read_ids(&job.y_true, true_ids);
-            dispatch!(level, _ => job.classes.look_up(true_ids, labels));
-            for &ignored in job.rule.options.ignore.iter().filter(|&&id| id != NOT_AN_ID) {
-                stage.update(
-                    labels,
-                    true_ids,
-                    |label, id| if id == ignored { IGNORED } else { label },
-                );
-            }
+            stage.read_classes(&job.y_true, true_ids, labels, |_| IGNORED);
         }
         // Without weights that buffer is empty, and nothing changes.
         stage.update(labels, weights, |label, weight| if weight == 0.0 { IGNORED } else { label });
@@ -115,7 +111,7 @@ impl Block {
             let (value, fault) = OneHot::explain(labels[row]);
             job.bad_value(Argument::YTrue, stage.rows.start + row, value.into(), fault)
         } else {
-            stage.refuse(Argument::YTrue, &job.y_true, row, job.classes.fault(true_ids[row]))
+            stage.refuse(Argument::YTrue, &job.y_true, row, stage.class_fault(&job.y_true, row))
         })
     }
 
@@ -127,44 +123,41 @@ impl Block {
             optimistic: rule.options.ties == Ties::Optimistic,
             with_predictions,
         };
-        let out = scan::Verdicts { predictions: &mut self.predictions, ranks: &mut self.ranks };
-        self.scanner.scores(stage.level, &stage.job.y_pred, stage.rows.clone(), ranking, out);
+        let out = Verdicts { predictions: &mut self.predictions, ranks: &mut self.ranks };
+        let Stage { job, level, rows } = stage.clone();
+        Scan { level, operand: &job.y_pred, rows, memory: &mut self.memory, out }.scores(ranking);
     }
 
     fn cut_scores(&mut self, stage: &Stage<'_>, threshold: Option<f64>) -> Result<(), Error> {
         let y_pred = &stage.job.y_pred;
-        stage.read_reals(y_pred, &mut self.scores);
-        let is_logit = |score: f64, label| ((score < 0.0) | (score > 1.0)) & (label != IGNORED);
-        if threshold.is_none()
-            && let Some(row) = stage.find(&self.scores, &self.labels, is_logit)
-        {
+        let cut = y_pred.dtype.round(threshold.unwrap_or(0.5));
+        let (lowest, highest) =
+            if threshold.is_some() { (f64::NEG_INFINITY, f64::INFINITY) } else { (0.0, 1.0) };
+        y_pred.fold_reals(
+            stage.level,
+            stage.rows.clone(),
+            &mut self.predictions,
+            move |_, score| {
+                let class = if score.is_nan() { NO_CLASS } else { i32::from(score > cut) };
+                if (score < lowest) | (score > highest) { LOGIT } else { class }
+            },
+        );
+        let is_logit = |prediction, label| (prediction == LOGIT) & (label != IGNORED);
+        if let Some(row) = stage.find(&self.predictions, &self.labels, is_logit) {
             return Err(stage.refuse(Argument::YPred, y_pred, row, Fault::NotAProbability));
         }
-        let threshold = y_pred.dtype.round(threshold.unwrap_or(0.5));
-        stage.update(&mut self.predictions, &self.scores, |_, score| {
-            if score.is_nan() { NO_CLASS } else { i32::from(score > threshold) }
-        });
         self.rank_by_prediction(stage);
         Ok(())
     }
 
     fn read_predicted_classes(&mut self, stage: &Stage<'_>) -> Result<(), Error> {
-        let Stage { job, level, .. } = *stage;
-        let ignore = &job.rule.options.ignore;
-        stage.read_ids(&job.y_pred, &mut self.pred_ids);
-        dispatch!(level, _ => job.classes.look_up(&self.pred_ids, &mut self.predictions));
-        for &ignored in ignore.iter().filter(|&&id| id != NOT_AN_ID) {
-            stage.update(&mut self.predictions, &self.pred_ids, |prediction, id| {
-                if (id == ignored) & (prediction == NO_CLASS) {
-                    IGNORED_PREDICTION
-                } else {
-                    prediction
-                }
-            });
-        }
+        let job = stage.job;
+        let if_ignored =
+            |position| if position == NO_CLASS { IGNORED_PREDICTION } else { position };
+        stage.read_classes(&job.y_pred, &mut self.pred_ids, &mut self.predictions, if_ignored);
         let is_unknown = |prediction, label| (prediction == NO_CLASS) & (label != IGNORED);
         if let Some(row) = stage.find(&self.predictions, &self.labels, is_unknown) {
-            let fault = job.classes.fault(self.pred_ids[row]);
+            let fault = stage.class_fault(&job.y_pred, row);
             return Err(stage.refuse(Argument::YPred, &job.y_pred, row, fault));
         }
         if matches!(*job.classes, Classes::Growing) {
@@ -240,17 +233,59 @@ impl Block {
 impl Stage<'_> {
     fn read_ids(&self, operand: &Operand<'_>, out: &mut Vec<i64>) {
         out.resize(self.rows.len(), 0);
-        operand.read_ids(self.level, self.rows.clone(), out);
+        operand.fold_ids(self.level, self.rows.clone(), out, |_, id| id);
     }
 
-    fn read_reals(&self, operand: &Operand<'_>, out: &mut Vec<f64>) {
-        out.resize(self.rows.len(), 0.0);
-        operand.read_reals(self.level, self.rows.clone(), out);
+    /// Writes each row's class position, or [`NO_CLASS`]; for an ignored id, `if_ignored` of that.
+    ///
+    /// The ids are left in `ids`, unless they are positions.
+    fn read_classes(
+        &self,
+        operand: &Operand<'_>,
+        ids: &mut Vec<i64>,
+        out: &mut [i32],
+        if_ignored: impl Fn(i32) -> i32 + Copy,
+    ) {
+        let (classes, ignore) = (&*self.job.classes, self.job.rule.options.ignore.as_slice());
+        let mark = move |ignored, position, id| {
+            if id == ignored { if_ignored(position) } else { position }
+        };
+        // The usual cases take one pass, straight from the argument.
+        match (classes.bound(), ignore) {
+            (Some(bound), []) => {
+                operand.fold_ids(self.level, self.rows.clone(), out, move |_, id| {
+                    position_below(bound, id)
+                });
+            }
+            (Some(bound), &[ignored]) => {
+                operand.fold_ids(self.level, self.rows.clone(), out, move |_, id| {
+                    mark(ignored, position_below(bound, id), id)
+                })
+            }
+            _ => {
+                self.read_ids(operand, ids);
+                self.update(out, ids, |_, id| classes.position(id).unwrap_or(NO_CLASS));
+                for &ignored in ignore {
+                    self.update(out, ids, move |position, id| mark(ignored, position, id));
+                }
+            }
+        }
     }
 
-    fn update<T: Copy>(&self, out: &mut [i32], with: &[T], update: impl Fn(i32, T) -> i32) {
-        dispatch!(self.level, _ => for (out, &value) in out.iter_mut().zip(with) {
-            *out = update(*out, value);
+    /// Why a row's id has no class position.
+    fn class_fault(&self, operand: &Operand<'_>, row: usize) -> Fault {
+        let mut ids = Vec::new();
+        self.read_ids(operand, &mut ids);
+        self.job.classes.fault(ids[row])
+    }
+
+    fn update<T: Copy>(&self, out: &mut [i32], with: &[T], update: impl Fn(i32, T) -> i32 + Copy) {
+        dispatch!(self.level, _ => {
+            // A copy on this stack is known not to change as `out` is written.
+            let update = update;
+            for (out, &value) in out.iter_mut().zip(with) {
+                *out = update(*out, value);
+            }
         });
     }
 
@@ -263,8 +298,9 @@ impl Stage<'_> {
         is_bad: impl Fn(T, i32) -> bool,
     ) -> Option<usize> {
         let rows = || values.iter().zip(labels).map(|(&value, &label)| is_bad(value, label));
-        let any = dispatch!(self.level, _ => rows().fold(0, |any, bad| any | -i32::from(bad)));
-        if any == 0 { None } else { rows().position(|bad| bad) }
+        let bad =
+            dispatch!(self.level, _ => rows().fold(0u32, |count, bad| count + u32::from(bad)));
+        if bad == 0 { None } else { rows().position(|bad| bad) }
     }
 
     fn refuse(&self, argument: Argument, operand: &Operand<'_>, row: usize, fault: Fault) -> Error {

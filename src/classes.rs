@@ -61,32 +61,31 @@ impl Classes {
         }
     }
 
+    #[inline(always)]
     pub fn position(&self, id: i64) -> Option<i32> {
-        let mut position = [NO_CLASS];
-        self.look_up(&[id], &mut position);
-        Some(position[0]).filter(|&position| position != NO_CLASS)
+        let position = match self {
+            Self::Count(_) | Self::Growing => position_below(self.bound()?, id),
+            Self::Any => {
+                if id == NOT_AN_ID {
+                    NO_CLASS
+                } else {
+                    0
+                }
+            }
+            Self::Table { lowest, positions, .. } => {
+                *positions.get(usize::try_from(id.wrapping_sub(*lowest)).ok()?)?
+            }
+            Self::Map(map) => *map.get(&id)?,
+        };
+        (position != NO_CLASS).then_some(position)
     }
 
-    /// Writes each id's position, or [`NO_CLASS`].
-    #[inline(always)]
-    pub fn look_up(&self, ids: &[i64], out: &mut [i32]) {
-        #[inline(always)]
-        fn each(ids: &[i64], out: &mut [i32], position: impl Fn(i64) -> i32) {
-            for (out, &id) in out.iter_mut().zip(ids) {
-                *out = position(id);
-            }
-        }
+    /// Where ids are positions, the first id that is too large.
+    pub fn bound(&self) -> Option<usize> {
         match self {
-            Self::Count(_) | Self::Growing => {
-                let count = self.count().unwrap_or(MAX_CLASS_ID + 1) as u64;
-                each(ids, out, |id| if (id as u64) < count { id as i32 } else { NO_CLASS });
-            }
-            Self::Any => each(ids, out, |id| if id == NOT_AN_ID { NO_CLASS } else { 0 }),
-            Self::Table { lowest, positions, .. } => each(ids, out, |id| {
-                let index = usize::try_from(id.wrapping_sub(*lowest)).unwrap_or(usize::MAX);
-                *positions.get(index).unwrap_or(&NO_CLASS)
-            }),
-            Self::Map(map) => each(ids, out, |id| *map.get(&id).unwrap_or(&NO_CLASS)),
+            Self::Count(count) => Some(*count),
+            Self::Growing => Some(MAX_CLASS_ID + 1),
+            _ => None,
         }
     }
 
@@ -100,4 +99,10 @@ impl Classes {
             _ => Fault::UnknownClass,
         }
     }
+}
+
+/// `id` as a position below `bound`, or [`NO_CLASS`].
+#[inline(always)]
+pub(crate) fn position_below(bound: usize, id: i64) -> i32 {
+    if (id as u64) < bound as u64 { id as i32 } else { NO_CLASS }
 }

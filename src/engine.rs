@@ -54,6 +54,10 @@ impl<'a> Engine<'a> {
         *CORES.get_or_init(|| thread::available_parallelism().map_or(1, NonZero::get))
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        self.helpers + 1
+    }
+
     /// Does every task, and merges the results in the tasks' order.
     ///
     /// Each thread has its own `Scratch`. The error returned is the earliest task's.

@@ -23,7 +23,9 @@ const PLANAR_BLOCK_ROWS: usize = 4096;
 /// A job aims for this many tasks, so that threads finish together.
 const TASKS: usize = 32;
 /// A task's bytes are kept in this range. Short tasks also keep a job quick to interrupt.
-const TASK_BYTES: Range<usize> = 128 << 10..4 << 20;
+const TASK_BYTES: Range<usize> = 128 << 10..16 << 20;
+/// With the class axis outside, a task may grow to this size.
+const PLANAR_TASK_BYTES: usize = 256 << 20;
 /// Below this many bytes, waking another thread takes longer than the work that it would do.
 const PARALLEL_BYTES: usize = 1 << 20;
 /// The work that every row takes, as the bytes that could be read in the same time.
@@ -160,7 +162,7 @@ impl<'a> Job<'a> {
                 Ok(())
             }
         };
-        let tasks = pieces(0..self.row_count(), self.task_rows());
+        let tasks = pieces(0..self.row_count(), self.task_rows(engine));
         engine.run(tasks, count_task, merge).map_err(|error| self.first_error(error, engine))?;
         Ok(total.unwrap_or_else(|| Tally::new(self.rule.k.len())))
     }
@@ -207,7 +209,7 @@ impl<'a> Job<'a> {
         write: impl Fn(&Block, &mut [T]) + Sync,
     ) -> Result<(), Error> {
         assert_eq!(out.len(), self.row_count(), "the output needs one element per row");
-        let (task_rows, block_rows) = (self.task_rows(), self.block_rows());
+        let (task_rows, block_rows) = (self.task_rows(engine), self.block_rows());
         let tasks = pieces(0..out.len(), task_rows).zip(out.chunks_mut(task_rows));
         let write_task = |block: &mut Block, (rows, out): (Range<usize>, &mut [T])| {
             for (rows, out) in pieces(rows, block_rows).zip(out.chunks_mut(block_rows)) {
@@ -261,8 +263,8 @@ impl<'a> Job<'a> {
         if self.is_planar() { PLANAR_BLOCK_ROWS } else { BLOCK_ROWS }
     }
 
-    /// Borders do not depend on the engine, so weighted sums have the same bits on any.
-    fn task_rows(&self) -> usize {
+    /// With weights, borders do not depend on the engine, so sums have the same bits on any.
+    fn task_rows(&self, engine: &Engine<'_>) -> usize {
         if !self.is_parallel() {
             return self.row_count().max(1);
         }
@@ -273,8 +275,12 @@ impl<'a> Job<'a> {
             return if rows > 64 { rows.next_multiple_of(64) } else { rows };
         }
         // Each plane is read in pieces of a task's rows, so trade some balance for longer pieces.
-        let longer =
-            (self.row_count() / 8).min(PLANAR_BLOCK_ROWS).min((256 << 20) / self.row_bytes());
+        let tasks = if self.weights.is_some() { 8 } else { engine.threads() };
+        let longer = self
+            .row_count()
+            .div_ceil(tasks)
+            .min(PLANAR_BLOCK_ROWS)
+            .min(PLANAR_TASK_BYTES / self.row_bytes());
         rows.max(longer).next_multiple_of(64)
     }
 }

@@ -34,6 +34,7 @@ mod engine;
 mod error;
 mod isa;
 mod job;
+mod lookahead;
 mod operand;
 mod paired;
 mod pool;

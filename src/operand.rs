@@ -7,7 +7,11 @@ use fearless_simd::{Level, dispatch};
 
 use crate::View;
 use crate::element::{DType, Number, with_number};
+use crate::lookahead::Lookahead;
 use crate::view::Axes;
+
+/// Smaller arguments are likely to be in a cache already.
+const LOOKAHEAD_BYTES: usize = 8 << 20;
 
 /// A length, and the bytes from one element to the next.
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +65,8 @@ pub(crate) struct Operand<'a> {
     /// The other row axes, fastest first.
     outer: Axes<Axis>,
     origin: usize,
+    /// Whether it is large, and its runs move forward through memory with few gaps.
+    is_stream: bool,
 }
 
 impl<'a> Operand<'a> {
@@ -93,7 +99,11 @@ impl<'a> Operand<'a> {
         }
         let columns = class_axis.map_or(Axis::SINGLE, axis_at);
         let View { bytes, dtype, swapped, origin, .. } = *view;
-        Self { bytes, dtype, swapped, columns, inner, outer, origin }
+        let (size, row_bytes) = (dtype.size(), columns.len * dtype.size());
+        let is_stream = bytes.len() >= LOOKAHEAD_BYTES
+            && (columns.len == 1 || columns.stride == size as isize)
+            && (inner.len == 1 || (row_bytes..2 * row_bytes).contains(&(inner.stride as usize)));
+        Self { bytes, dtype, swapped, columns, inner, outer, origin, is_stream }
     }
 
     /// One column, as an operand of its own.
@@ -104,6 +114,12 @@ impl<'a> Operand<'a> {
 
     pub fn row_bytes(&self) -> usize {
         self.columns.len.saturating_mul(self.dtype.size())
+    }
+
+    /// For a scan that starts at `offset` and goes along a run.
+    #[inline(always)]
+    pub fn lookahead(&self, offset: usize) -> Lookahead {
+        if self.is_stream { Lookahead::new(self.bytes, offset) } else { Lookahead::IDLE }
     }
 
     /// Splits a block of rows into runs.
@@ -136,11 +152,8 @@ impl<'a> Operand<'a> {
 
     #[inline(always)]
     pub fn read<T: Pod>(&self, offset: usize) -> T {
-        let mut value: T = bytemuck::pod_read_unaligned(&self.bytes[offset..][..size_of::<T>()]);
-        if self.swapped {
-            bytemuck::bytes_of_mut(&mut value).reverse();
-        }
-        value
+        let value = bytemuck::pod_read_unaligned(&self.bytes[offset..][..size_of::<T>()]);
+        if self.swapped { swap_bytes(value) } else { value }
     }
 
     /// Copies elements at one stride into `out`, in this machine's byte order.
@@ -156,14 +169,30 @@ impl<'a> Operand<'a> {
         }
     }
 
-    /// Reads each row's first element as a class id.
-    pub fn read_ids(&self, level: Level, rows: Range<usize>, out: &mut [i64]) {
-        with_number!(self.dtype, T => dispatch!(level, _ => self.map(rows, out, T::id)));
+    /// Replaces each row's entry in `out` with `update(entry, the row's first element as an id)`.
+    pub fn fold_ids<U: Copy>(
+        &self,
+        level: Level,
+        rows: Range<usize>,
+        out: &mut [U],
+        update: impl Fn(U, i64) -> U + Copy,
+    ) {
+        with_number!(self.dtype, T => dispatch!(level, _ => {
+            self.fold(rows, out, #[inline(always)] move |entry, element: T| update(entry, element.id()));
+        }));
     }
 
-    /// Reads each row's first element as a real number.
-    pub fn read_reals(&self, level: Level, rows: Range<usize>, out: &mut [f64]) {
-        with_number!(self.dtype, T => dispatch!(level, _ => self.map(rows, out, T::real)));
+    /// Like [`Self::fold_ids`], with the elements as real numbers.
+    pub fn fold_reals<U: Copy>(
+        &self,
+        level: Level,
+        rows: Range<usize>,
+        out: &mut [U],
+        update: impl Fn(U, f64) -> U + Copy,
+    ) {
+        with_number!(self.dtype, T => dispatch!(level, _ => {
+            self.fold(rows, out, #[inline(always)] move |entry, element: T| update(entry, element.real()));
+        }));
     }
 
     /// The first element of a row, for an error message.
@@ -177,21 +206,39 @@ impl<'a> Operand<'a> {
     }
 
     #[inline(always)]
-    fn map<T: Pod, U: Copy>(&self, rows: Range<usize>, out: &mut [U], convert: impl Fn(T) -> U) {
+    fn fold<T: Pod, U: Copy>(&self, rows: Range<usize>, out: &mut [U], update: impl Fn(U, T) -> U) {
+        const PIECE: usize = 256;
+        let size = size_of::<T>();
         for run in self.runs(rows) {
             let out = &mut out[run.in_block()];
             if run.stride == 0 {
-                out.fill(convert(self.read(run.offset)));
-            } else if run.stride == size_of::<T>() as isize && !self.swapped {
-                let bytes = &self.bytes[run.offset..][..run.len * size_of::<T>()];
-                for (out, element) in out.iter_mut().zip(bytes.chunks_exact(size_of::<T>())) {
-                    *out = convert(bytemuck::pod_read_unaligned(element));
+                let element = self.read(run.offset);
+                for out in out {
+                    *out = update(*out, element);
+                }
+            } else if run.stride == size as isize && !self.swapped {
+                let mut lookahead = self.lookahead(run.offset);
+                for (out, offset) in out.chunks_mut(PIECE).zip((run.offset..).step_by(PIECE * size))
+                {
+                    let bytes = &self.bytes[offset..][..out.len() * size];
+                    lookahead.pass(offset + bytes.len());
+                    for (out, element) in out.iter_mut().zip(bytes.chunks_exact(size)) {
+                        *out = update(*out, bytemuck::pod_read_unaligned(element));
+                    }
                 }
             } else {
                 for (row, out) in out.iter_mut().enumerate() {
-                    *out = convert(self.read(run.offset_of(row)));
+                    *out = update(*out, self.read(run.offset_of(row)));
                 }
             }
         }
     }
+}
+
+/// Out of line, or the compiler would swap every element and then choose.
+#[cold]
+#[inline(never)]
+fn swap_bytes<T: Pod>(mut value: T) -> T {
+    bytemuck::bytes_of_mut(&mut value).reverse();
+    value
 }

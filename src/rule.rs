@@ -1,6 +1,7 @@
 //! What to count.
 
 use crate::classes::{Classes, NO_CLASS};
+use crate::element::NOT_AN_ID;
 use crate::{Error, MAX_CLASSES, MAX_CONFUSION_CLASSES};
 
 /// The largest weight. Below it, the squares of any number of weights have a finite sum.
@@ -131,6 +132,7 @@ impl Rule {
         };
 
         refuse(options.k.is_empty() || options.k.contains(&0), "k must be positive")?;
+        refuse(options.ignore.contains(&NOT_AN_ID), "ignored ids must be above i64::MIN")?;
         let ranked = matches!(predictions, Scores | SortedIds | Verdicts);
         refuse(!ranked && options.k != [1], "one prediction per row has no top-k")?;
         let scored = matches!(predictions, Scores | Verdicts);

@@ -70,7 +70,7 @@ def check_threshold(threshold: Any) -> float | None:
 def check_label(label: Any, name: str) -> int | str:
     """One class as an option names it: a whole number or text."""
     if isinstance(label, str):
-        return str(label)
+        return str.__str__(label)  # Plain text, also for a member of a text enum.
     if isinstance(label, bytes):
         return label.decode()
     if not isinstance(label, numbers.Real | np.bool_):

@@ -1,11 +1,13 @@
-//! Every dtype as signed integers of its own width that compare as its values do.
-//!
-//! So the kernels know only integer comparisons, and 16-bit floats need no conversion.
+//! Every dtype as keys of its own width that a vector unit can compare.
+
+use std::marker::PhantomData;
 
 use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
-/// A signed integer that keys are held in.
+use crate::DType;
+
+/// A signed integer as wide as a key, which holds its bits, a class or a count.
 pub(super) trait Lane: SimdIntElement + Pod + Into<i64> {
     const MIN: Self;
     const MAX: Self;
@@ -38,51 +40,123 @@ macro_rules! lanes {
 }
 lanes!(i8, i16, i32, i64);
 
-/// Turns the bits of one dtype into keys.
+/// The widest vector of lanes that `S` has.
+pub(super) type Lanes<S, L> = <L as SimdIntElement>::Native<S>;
+pub(super) type Mask<S, L> = <Lanes<S, L> as SimdBase<S>>::Mask;
+
+/// Turns the bits of one dtype into keys that compare as its values do.
 pub(super) trait Keys: Copy {
     type Lane: Lane;
+    type Key: SimdElement + Pod;
+    type Vector<S: Simd>: SimdBase<S, Element = Self::Key, Mask = Mask<S, Self::Lane>>;
+
+    const LOWEST: Self::Key;
+    const HIGHEST: Self::Key;
     const IS_FLOAT: bool;
+    /// A NaN's key, if it is unordered. Otherwise it is above all others, and shows in a maximum.
+    const UNORDERED: Option<Self::Key> = None;
 
-    fn of<S: Simd, V: SimdInt<S, Element = Self::Lane>>(self, bits: V) -> V;
-    fn is_nan(self, key: Self::Lane) -> bool;
-    fn zero(self) -> Self::Lane;
-    fn one(self) -> Self::Lane;
+    fn of<S: Simd>(self, bits: Lanes<S, Self::Lane>) -> Self::Vector<S>;
+    fn nans<S: Simd>(self, keys: Self::Vector<S>) -> Mask<S, Self::Lane>;
+    fn is_nan(self, key: Self::Key) -> bool;
+    fn zero(self) -> Self::Key;
+    fn one(self) -> Self::Key;
+
+    #[inline(always)]
+    fn load<S: Simd>(self, simd: S, bytes: &[u8]) -> Self::Vector<S> {
+        self.of::<S>(Bytes::from_bytes(SimdBase::from_slice(simd, bytes)))
+    }
 }
 
-/// A float's key is its magnitude, negated if the float is negative.
+/// `f32` and `f64` are their own keys.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Floats<F>(PhantomData<F>);
+
+macro_rules! floats {
+    ($($float:ty: $lane:ty, $vector:ident);*) => {
+        $(impl Keys for Floats<$float> {
+            type Lane = $lane;
+            type Key = $float;
+            type Vector<S: Simd> = S::$vector;
+
+            const LOWEST: $float = <$float>::NEG_INFINITY;
+            const HIGHEST: $float = <$float>::INFINITY;
+            const IS_FLOAT: bool = true;
+            const UNORDERED: Option<$float> = Some(<$float>::from_bits(!0));
+
+            #[inline(always)]
+            fn of<S: Simd>(self, bits: Lanes<S, $lane>) -> S::$vector {
+                bits.bitcast()
+            }
+
+            #[inline(always)]
+            fn nans<S: Simd>(self, keys: S::$vector) -> Mask<S, $lane> {
+                keys.is_nan()
+            }
+
+            #[inline(always)]
+            fn is_nan(self, key: $float) -> bool {
+                key.is_nan()
+            }
+
+            fn zero(self) -> $float {
+                0.0
+            }
+
+            fn one(self) -> $float {
+                1.0
+            }
+        })*
+    };
+}
+floats!(f32: i32, f32s; f64: i64, f64s);
+
+/// A 16-bit float's key is its magnitude as an integer, negated if the float is negative.
 ///
-/// That makes -0.0 equal to 0.0. NaNs of either sign keep their magnitude, which is above
-/// infinity's, so a row's largest key shows whether it has one.
+/// That makes -0.0 equal to 0.0. A NaN of either sign keeps its magnitude, which is the largest.
 #[derive(Clone, Copy)]
-pub(super) struct Floats<L> {
-    pub infinity: L,
-    pub one: L,
+pub(super) struct Halves {
+    infinity: i16,
+    one: i16,
 }
 
-impl<L: Lane> Keys for Floats<L> {
-    type Lane = L;
+impl Halves {
+    pub const F16: Self = Self { infinity: 0x7c00, one: 0x3c00 };
+    pub const BF16: Self = Self { infinity: 0x7f80, one: 0x3f80 };
+}
+
+impl Keys for Halves {
+    type Lane = i16;
+    type Key = i16;
+    type Vector<S: Simd> = S::i16s;
+
+    const LOWEST: i16 = i16::MIN;
+    const HIGHEST: i16 = i16::MAX;
     const IS_FLOAT: bool = true;
 
     #[inline(always)]
-    fn of<S: Simd, V: SimdInt<S, Element = L>>(self, bits: V) -> V {
-        let first_negative_nan = (self.infinity | L::MIN) + L::of(1);
-        let (zeros, ones) = (V::splat(bits.token(), L::of(0)), V::splat(bits.token(), L::of(-1)));
-        let negate = bits.simd_lt(V::splat(bits.token(), first_negative_nan)).select(ones, zeros);
-        ((bits & L::MAX) ^ negate) - negate
+    fn of<S: Simd>(self, bits: S::i16s) -> S::i16s {
+        let splat = |value| S::i16s::splat(bits.token(), value);
+        let first_negative_nan = i16::MIN + self.infinity + 1;
+        let negate = bits.simd_lt(first_negative_nan).select(splat(-1), splat(0));
+        ((bits & i16::MAX) ^ negate) - negate
     }
 
     #[inline(always)]
-    fn is_nan(self, key: L) -> bool {
+    fn nans<S: Simd>(self, keys: S::i16s) -> Mask<S, i16> {
+        keys.simd_gt(self.infinity)
+    }
+
+    #[inline(always)]
+    fn is_nan(self, key: i16) -> bool {
         key > self.infinity
     }
 
-    #[inline(always)]
-    fn zero(self) -> L {
-        L::of(0)
+    fn zero(self) -> i16 {
+        0
     }
 
-    #[inline(always)]
-    fn one(self) -> L {
+    fn one(self) -> i16 {
         self.one
     }
 }
@@ -91,32 +165,36 @@ impl<L: Lane> Keys for Floats<L> {
 #[derive(Clone, Copy)]
 pub(super) struct Integers<L> {
     flip: L,
-    /// The key of 1 for bools, where every other byte means the same.
+    /// For bools, the key of 1, since every byte but 0 means that.
     ceiling: L,
 }
 
 impl<L: Lane> Integers<L> {
-    pub fn signed() -> Self {
-        Self { flip: L::of(0), ceiling: L::MAX }
-    }
-
-    pub fn unsigned() -> Self {
-        Self { flip: L::MIN, ceiling: L::MAX }
-    }
-
-    pub fn bools() -> Self {
-        Self { flip: L::MIN, ceiling: L::MIN + L::of(1) }
+    pub fn new(dtype: DType) -> Self {
+        let signed = matches!(dtype, DType::I8 | DType::I16 | DType::I32 | DType::I64);
+        let flip = if signed { L::of(0) } else { L::MIN };
+        Self { flip, ceiling: if dtype == DType::Bool { flip + L::of(1) } else { L::MAX } }
     }
 }
 
 impl<L: Lane> Keys for Integers<L> {
     type Lane = L;
+    type Key = L;
+    type Vector<S: Simd> = Lanes<S, L>;
+
+    const LOWEST: L = L::MIN;
+    const HIGHEST: L = L::MAX;
     const IS_FLOAT: bool = false;
 
     #[inline(always)]
-    fn of<S: Simd, V: SimdInt<S, Element = L>>(self, bits: V) -> V {
+    fn of<S: Simd>(self, bits: Lanes<S, L>) -> Lanes<S, L> {
         let keys = bits ^ self.flip;
-        if size_of::<L>() == 1 { keys.min(V::splat(bits.token(), self.ceiling)) } else { keys }
+        if size_of::<L>() == 1 { keys.min(self.ceiling) } else { keys }
+    }
+
+    #[inline(always)]
+    fn nans<S: Simd>(self, keys: Lanes<S, L>) -> Mask<S, L> {
+        SimdMask::splat(keys.token(), false)
     }
 
     #[inline(always)]
@@ -124,59 +202,30 @@ impl<L: Lane> Keys for Integers<L> {
         false
     }
 
-    #[inline(always)]
     fn zero(self) -> L {
         self.flip
     }
 
-    #[inline(always)]
     fn one(self) -> L {
         self.flip + L::of(1)
     }
 }
 
-/// Evaluates `$body` with `$keys` bound to a dtype's [`Keys`]. Dtypes of one width and kind share
-/// a type, and so share compiled kernels.
-macro_rules! with_keys {
-    ($dtype:expr, $keys:ident => $body:expr) => {{
-        use $crate::DType::*;
-        use $crate::scan::keys::{Floats, Integers};
-        let dtype = $dtype;
-        macro_rules! with {
-            ($value:expr) => {{
-                let $keys = $value;
-                $body
-            }};
-        }
-        macro_rules! integers {
-            ($lane:ty) => {
-                with!(match dtype {
-                    Bool => Integers::<$lane>::bools(),
-                    U8 | U16 | U32 | U64 => Integers::unsigned(),
-                    _ => Integers::signed(),
-                })
-            };
-        }
-        macro_rules! floats {
-            ($float:ty, $one:expr, $lane:ty) => {
-                Floats {
-                    infinity: <$float>::INFINITY.to_bits() as $lane,
-                    one: $one.to_bits() as $lane,
-                }
-            };
-        }
-        match dtype {
-            Bool | U8 | I8 => integers!(i8),
-            U16 | I16 => integers!(i16),
-            U32 | I32 => integers!(i32),
-            U64 | I64 => integers!(i64),
-            F16 | BF16 => with!(match dtype {
-                F16 => floats!(half::f16, half::f16::ONE, i16),
-                _ => floats!(half::bf16, half::bf16::ONE, i16),
-            }),
-            F32 => with!(floats!(f32, 1f32, i32)),
-            F64 => with!(floats!(f64, 1f64, i64)),
-        }
-    }};
+/// Work that is compiled once for each type of [`Keys`].
+pub(super) trait WithKeys {
+    fn run<K: Keys>(self, keys: K);
 }
-pub(super) use with_keys;
+
+/// Dtypes of one width and kind share a type, and so share compiled kernels.
+pub(super) fn with_keys(dtype: DType, work: impl WithKeys) {
+    match dtype {
+        DType::Bool | DType::U8 | DType::I8 => work.run(Integers::<i8>::new(dtype)),
+        DType::U16 | DType::I16 => work.run(Integers::<i16>::new(dtype)),
+        DType::U32 | DType::I32 => work.run(Integers::<i32>::new(dtype)),
+        DType::U64 | DType::I64 => work.run(Integers::<i64>::new(dtype)),
+        DType::F16 => work.run(Halves::F16),
+        DType::BF16 => work.run(Halves::BF16),
+        DType::F32 => work.run(Floats::<f32>::default()),
+        DType::F64 => work.run(Floats::<f64>::default()),
+    }
+}

@@ -17,10 +17,10 @@ mod wide;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, dispatch};
 
 use crate::operand::Operand;
-use keys::{Keys, Lane, with_keys};
+use keys::{Keys, Lane, WithKeys, with_keys};
 use lanes::{BEST, BEST_AND_RANK, Goal, ONE_HOT};
 pub(crate) use one_hot::OneHot;
 
@@ -33,7 +33,7 @@ const MAX_NARROW_CLASSES: usize = 192;
 const MIN_PLANAR_RUN: usize = 8;
 
 /// What to find out about a block of scores.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Ranking<'a> {
     /// Each row's label: a column, or negative for a row whose verdict is not needed.
     pub labels: &'a [i32],
@@ -66,91 +66,51 @@ pub(crate) fn is_planar(operand: &Operand<'_>) -> bool {
         && apart > operand.dtype.size()
 }
 
-/// Runs the kernels, and owns their working memory.
-#[derive(Default)]
-pub(crate) struct Scanner {
-    /// Words that any lane type can be laid over.
-    memory: Vec<i64>,
-    /// For one-hot labels, where each row's largest entry last occurs.
-    lasts: Vec<i32>,
+/// The kernels' working memory: words that any lane type can be laid over.
+pub(crate) type Memory = Vec<i64>;
+
+/// A block of rows to scan, and where the verdicts go.
+pub(crate) struct Scan<'a> {
+    pub level: Level,
+    pub operand: &'a Operand<'a>,
+    pub rows: Range<usize>,
+    pub memory: &'a mut Memory,
+    pub out: Verdicts<'a>,
 }
 
-impl Scanner {
+impl Scan<'_> {
     /// Ranks each row's label among its scores, and finds the predictions if they are asked for.
-    pub fn scores(
-        &mut self,
-        level: Level,
-        scores: &Operand<'_>,
-        rows: Range<usize>,
-        ranking: Ranking<'_>,
-        out: Verdicts<'_>,
-    ) {
-        with_keys!(scores.dtype, keys => {
-            let task = Task { operand: scores, rows, keys, ranking, out };
-            if task.is_wide() {
-                dispatch!(level, simd => wide::scores(simd, task));
-            } else if ranking.is_top_1() {
-                self.by_lanes::<_, BEST>(level, task);
-            } else {
-                self.by_lanes::<_, BEST_AND_RANK>(level, task);
-            }
-        });
+    pub fn scores(self, ranking: Ranking<'_>) {
+        with_keys(self.operand.dtype, (self, Some(ranking)));
     }
 
-    /// Finds each row's label, or the negative code that [`OneHot::explain`] explains.
-    pub fn one_hot(
-        &mut self,
-        level: Level,
-        labels: &Operand<'_>,
-        rows: Range<usize>,
-        out: &mut [i32],
-    ) {
-        let mut lasts = std::mem::take(&mut self.lasts);
-        lasts.resize(out.len(), 0);
-        with_keys!(OneHot::dtype(labels.dtype), keys => {
-            let ranking = Ranking { labels: &[], limit: 1, optimistic: false, with_predictions: true };
-            let out = Verdicts { predictions: out, ranks: &mut lasts };
-            let task = Task { operand: labels, rows, keys, ranking, out };
-            if task.is_wide() {
-                dispatch!(level, simd => wide::one_hot(simd, task));
-            } else {
-                self.by_lanes::<_, ONE_HOT>(level, task);
-            }
-        });
-        self.lasts = lasts;
+    /// Writes each row's label as its prediction, or the code that [`OneHot::explain`] explains.
+    pub fn one_hot(self) {
+        with_keys(OneHot::dtype(self.operand.dtype), (self, None));
     }
 
-    fn by_lanes<K: Keys, const GOAL: Goal>(&mut self, level: Level, task: Task<'_, K>) {
-        if is_planar(task.operand) {
-            dispatch!(level, simd => planar::scan::<_, K, GOAL>(simd, task, &mut self.memory));
+    fn by_lanes<K: Keys, const GOAL: Goal>(self, keys: K, ranking: Ranking<'_>) {
+        if is_planar(self.operand) {
+            dispatch!(self.level, simd => planar::scan::<_, K, GOAL>(simd, keys, self, ranking));
         } else {
-            dispatch!(level, simd => narrow::scan::<_, K, GOAL>(simd, task, &mut self.memory));
+            dispatch!(self.level, simd => narrow::scan::<_, K, GOAL>(simd, keys, self, ranking));
         }
     }
 }
 
-/// What a kernel is given.
-struct Task<'a, K> {
-    operand: &'a Operand<'a>,
-    rows: Range<usize>,
-    keys: K,
-    ranking: Ranking<'a>,
-    out: Verdicts<'a>,
-}
-
-impl<K: Keys> Task<'_, K> {
-    fn is_wide(&self) -> bool {
+impl WithKeys for (Scan<'_>, Option<Ranking<'_>>) {
+    fn run<K: Keys>(self, keys: K) {
+        let (scan, ranking) = self;
         // The narrow kernel keeps a class number in each lane.
-        let most = MAX_NARROW_CLASSES.min(K::Lane::MAX_CLASSES);
-        self.operand.columns.len > most && !is_planar(self.operand)
+        let narrow = scan.operand.columns.len <= MAX_NARROW_CLASSES.min(K::Lane::MAX_CLASSES);
+        match (ranking, narrow || is_planar(scan.operand)) {
+            (None, true) => scan.by_lanes::<K, ONE_HOT>(keys, Ranking::default()),
+            (Some(ranking), true) if ranking.is_top_1() => scan.by_lanes::<K, BEST>(keys, ranking),
+            (Some(ranking), true) => scan.by_lanes::<K, BEST_AND_RANK>(keys, ranking),
+            (None, false) => dispatch!(scan.level, simd => wide::one_hot(simd, keys, scan)),
+            (Some(ranking), false) => {
+                dispatch!(scan.level, simd => wide::scores(simd, keys, scan, ranking))
+            }
+        }
     }
-}
-
-/// The widest vector of `K`'s lanes that `S` has.
-type Vector<S, K> = <<K as Keys>::Lane as fearless_simd::SimdIntElement>::Native<S>;
-
-#[inline(always)]
-fn load<S: Simd, K: Keys>(simd: S, bytes: &[u8]) -> Vector<S, K> {
-    use fearless_simd::prelude::*;
-    Bytes::from_bytes(SimdBase::from_slice(simd, bytes))
 }

@@ -9,74 +9,122 @@
 //!
 //! The transposition stays within the 16-byte blocks of a vector, where shuffles are cheapest.
 
+use std::marker::PhantomData;
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
-use super::keys::{Keys, Lane};
-use super::lanes::{self, BEST_AND_RANK, Goal, Standing};
-use super::{Task, Vector};
-use crate::operand::{Operand, step};
+use super::keys::{Keys, Lane, Lanes};
+use super::lanes::{BEST_AND_RANK, Goal, Standing, Standings};
+use super::{Ranking, Scan};
+use crate::lookahead::Lookahead;
+use crate::operand::{Operand, Run, step};
 
 const BLOCK_BYTES: usize = 16;
 
 #[inline(always)]
 pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
     simd: S,
-    mut task: Task<'_, K>,
-    memory: &mut Vec<i64>,
+    keys: K,
+    scan: Scan<'_>,
+    ranking: Ranking<'_>,
 ) {
-    let (operand, keys, len) = (task.operand, task.keys, task.rows.len());
-    let (lanes, classes) = (Vector::<S, K>::LEN, operand.columns.len);
-    let tile = BLOCK_BYTES / size_of::<K::Lane>();
+    let Scan { operand, rows, memory, mut out, .. } = scan;
+    let (len, classes) = (rows.len(), operand.columns.len);
+    let (lanes, tile) = (Groups::<S, K::Lane>::LANES, Groups::<S, K::Lane>::TILE);
     let padded = classes.next_multiple_of(tile);
-    let (mut block, spare) = Standing::over(memory, len, lanes * padded);
+    let (mut standings, spare) = Standings::<K>::over(memory, len, lanes * padded);
     if GOAL == BEST_AND_RANK {
-        for ((column, limit), &label) in
-            block.mark.iter_mut().zip(&mut *block.tie_limit).zip(task.ranking.labels)
-        {
-            *column = K::Lane::of(label.max(0).into());
-            *limit = lanes::tie_limit(&task.ranking, label, &(0..classes));
-        }
+        standings.limit_ties(ranking.labels, ranking.optimistic, 0..classes);
     }
+    let contiguous = operand.columns.stride == size_of::<K::Lane>() as isize && !operand.swapped;
+    let bytes = if contiguous { operand.bytes } else { &[] };
+    let in_place = Groups::<S, K::Lane>::new(simd, bytes, operand.inner.stride, padded);
 
-    for run in operand.runs(task.rows.clone()) {
+    let group_bytes = operand.inner.stride.unsigned_abs().saturating_mul(lanes);
+    let in_pairs = GOAL != BEST_AND_RANK
+        && contiguous
+        && operand.inner.stride as usize == operand.row_bytes()
+        && classes == 2;
+
+    for run in operand.runs(rows) {
+        let mut lookahead = operand.lookahead(run.offset);
+        let mut done = 0;
+        if in_pairs {
+            done = run.len - run.len % lanes;
+            let pairs = &bytes[run.offset..][..done * operand.row_bytes()];
+            see_pairs::<S, K, GOAL>(simd, keys, pairs, run, &mut lookahead, &mut standings);
+        }
         // Lanes past a run's end hold whatever follows it. The next run's results replace theirs.
-        for row in (0..run.len).step_by(lanes) {
+        for row in (done..run.len).step_by(lanes) {
             let (offset, at) = (run.offset_of(row), run.start + row);
-            let group = match Group::in_place::<K::Lane>(operand, offset, run.stride, lanes, padded)
-            {
-                Some(group) => group,
-                None => Group::copied(
-                    operand,
-                    offset,
-                    run.stride,
-                    lanes.min(run.len - row),
-                    lanes,
-                    padded,
-                    spare,
-                ),
-            };
-            let mut standing = lanes::start::<S, K>(simd);
+            let group = in_place.at(offset).unwrap_or_else(
+                #[inline(always)]
+                || copy_group(simd, operand, offset, lanes.min(run.len - row), padded, spare),
+            );
+            let mut standing = Standing::<S, K, GOAL>::new(simd);
             if GOAL == BEST_AND_RANK {
-                let columns = &block.mark[at..at + lanes];
-                standing.mark = keys.of(group.pick::<S, K::Lane>(simd, columns));
-                standing.tie_limit = SimdBase::from_slice(simd, &block.tie_limit[at..at + lanes]);
+                standing.mark = keys.of::<S>(group.pick(&ranking.labels[at..]));
+                standing.tie_limit =
+                    SimdBase::from_slice(simd, &standings.tie_limit[at..at + lanes]);
             }
-            let mut class = Vector::<S, K>::splat(simd, K::Lane::of(0));
-            for start in (0..classes).step_by(tile) {
-                let columns = group.transpose::<S, K::Lane>(simd, start);
-                unrolled!(column < tile => if start + column < classes {
-                    lanes::see::<S, K, GOAL>(&mut standing, keys.of(columns[column]), class);
-                    class += K::Lane::of(1);
+            for index in 0..classes / tile {
+                lookahead.pass(offset + index * lanes * BLOCK_BYTES);
+                let columns = group.transpose(index);
+                unrolled!(column < tile => standing.see(keys, keys.of::<S>(columns[column])));
+            }
+            if classes % tile > 0 {
+                let columns = group.transpose(classes / tile);
+                unrolled!(column < tile - 1 => if column < classes % tile {
+                    standing.see(keys, keys.of::<S>(columns[column]));
                 });
             }
-            if GOAL == BEST_AND_RANK {
-                // Later rows' label columns are there.
-                standing.mark = SimdBase::from_slice(simd, &block.mark[at..at + lanes]);
-            }
-            block.store::<S, GOAL>(at, &standing);
+            lookahead.pass(offset.wrapping_add(group_bytes));
+            standings.store(at, &standing);
         }
     }
-    task.conclude::<GOAL>(0..len, &block, |lane, _| lane.to_i32());
+    standings.conclude::<GOAL>(keys, &ranking, 0..len, &mut out, |lane, _| lane.to_i32());
+}
+
+/// Two classes would leave most of each 16 bytes unused, but come apart in a single step.
+#[inline(always)]
+fn see_pairs<S: Simd, K: Keys, const GOAL: Goal>(
+    simd: S,
+    keys: K,
+    pairs: &[u8],
+    run: Run,
+    lookahead: &mut Lookahead,
+    standings: &mut Standings<'_, K>,
+) {
+    let (lanes, size) = (K::Vector::<S>::LEN, size_of::<K::Lane>());
+    for (index, group) in pairs.chunks_exact(2 * lanes * size).enumerate() {
+        lookahead.pass(run.offset + index * group.len());
+        let (low, high) = group.split_at(lanes * size);
+        let (first, second) = keys.load(simd, low).deinterleave(keys.load(simd, high));
+        let mut standing = Standing::<S, K, GOAL>::new(simd);
+        standing.see(keys, first);
+        standing.see(keys, second);
+        standings.store(run.start + index * lanes, &standing);
+    }
+}
+
+/// A group of rows that are not contiguous, or are too near the end of their buffer.
+#[inline(always)]
+fn copy_group<'a, S: Simd, L: Lane>(
+    simd: S,
+    operand: &Operand<'_>,
+    offset: usize,
+    rows: usize,
+    padded: usize,
+    spare: &'a mut [L],
+) -> Group<'a, S, L> {
+    for row in 0..rows {
+        let copy = &mut spare[row * padded..][..operand.columns.len];
+        operand.gather(step(offset, row, operand.inner.stride), operand.columns.stride, copy);
+    }
+    let stride = (padded * size_of::<L>()) as isize;
+    let groups = Groups::new(simd, bytemuck::cast_slice(spare), stride, padded);
+    groups.at(0).expect("the spare memory holds a group")
 }
 
 /// Runs `$body` for each `$index` below `$count`, a constant of at most 16, without a loop.
@@ -94,98 +142,86 @@ macro_rules! unrolled {
 }
 use unrolled;
 
-/// A vector's worth of rows, each contiguous. For every lane, `row_bytes` from
-/// `first + lane * stride` are inside `bytes`.
-struct Group<'a> {
-    bytes: &'a [u8],
-    first: usize,
-    stride: isize,
-    lanes: usize,
-    row_bytes: usize,
+/// Where in some bytes a vector's worth of rows can be read.
+struct Groups<'a, S, L> {
+    /// The group at offset 0, which may not be a valid one.
+    origin: Group<'a, S, L>,
+    offsets: Range<usize>,
 }
 
-impl<'a> Group<'a> {
-    /// `None` unless `padded` elements of `lanes` rows can be read where they are.
+/// A vector's worth of rows. For each lane, `columns` elements from `first + lane * stride` are
+/// inside the borrowed bytes.
+#[derive(Clone, Copy)]
+struct Group<'a, S, L> {
+    simd: S,
+    first: *const u8,
+    stride: isize,
+    columns: usize,
+    bytes: PhantomData<&'a [L]>,
+}
+
+impl<'a, S: Simd, L: Lane> Groups<'a, S, L> {
+    const LANES: usize = Lanes::<S, L>::LEN;
+    /// The columns that are transposed at a time.
+    const TILE: usize = BLOCK_BYTES / size_of::<L>();
+
     #[inline(always)]
-    fn in_place<L>(
-        operand: &Operand<'a>,
-        first: usize,
-        stride: isize,
-        lanes: usize,
-        padded: usize,
-    ) -> Option<Self> {
-        if operand.columns.stride != size_of::<L>() as isize || operand.swapped {
-            return None;
+    fn new(simd: S, bytes: &'a [u8], stride: isize, columns: usize) -> Self {
+        let spread = stride.unsigned_abs().saturating_mul(Self::LANES - 1);
+        let (below, above) = if stride < 0 { (spread, 0) } else { (0, spread) };
+        let end = (bytes.len() + 1).saturating_sub(above.saturating_add(columns * size_of::<L>()));
+        let origin = Group { simd, first: bytes.as_ptr(), stride, columns, bytes: PhantomData };
+        Self { origin, offsets: below..end }
+    }
+
+    #[inline(always)]
+    fn at(&self, offset: usize) -> Option<Group<'a, S, L>> {
+        let first = self.origin.first.wrapping_add(offset);
+        self.offsets.contains(&offset).then_some(Group { first, ..self.origin })
+    }
+}
+
+impl<S: Simd, L: Lane> Group<'_, S, L> {
+    /// A `T` from a row, starting at a column. The checks are on constants, or are the same for
+    /// every row, so they are hoisted out of the loads.
+    #[inline(always)]
+    fn read<T: bytemuck::Pod>(&self, row: usize, column: usize) -> T {
+        assert!(
+            row < Lanes::<S, L>::LEN && column + size_of::<T>() / size_of::<L>() <= self.columns
+        );
+        let row = self.first.wrapping_offset(row as isize * self.stride);
+        // SAFETY: `Groups` checked the first row and the last, and this part of a row lies between.
+        unsafe { row.wrapping_add(column * size_of::<L>()).cast::<T>().read_unaligned() }
+    }
+
+    /// The element in each row's own column; any element where there is no such column.
+    #[inline(always)]
+    fn pick(&self, columns: &[i32]) -> Lanes<S, L> {
+        let mut picked = [L::of(0); super::lanes::MAX_LANES];
+        let lanes = Lanes::<S, L>::LEN;
+        let column = |column: i32| (column as u32 as usize).min(self.columns - 1);
+        if let Some(columns) = columns.get(..lanes) {
+            return SimdBase::from_fn(
+                self.simd,
+                #[inline(always)]
+                |row| self.read(row, column(columns[row])),
+            );
         }
-        Self::new(operand.bytes, first, stride, lanes, padded * size_of::<L>())
-    }
-
-    #[inline(always)]
-    fn copied<L: Lane>(
-        operand: &Operand<'_>,
-        first: usize,
-        stride: isize,
-        rows: usize,
-        lanes: usize,
-        padded: usize,
-        spare: &'a mut [L],
-    ) -> Self {
-        for (row, copy) in spare.chunks_exact_mut(padded).take(rows).enumerate() {
-            let copy = &mut copy[..operand.columns.len];
-            operand.gather(step(first, row, stride), operand.columns.stride, copy);
+        for (row, &wanted) in columns.iter().enumerate() {
+            picked[row] = self.read(row, column(wanted));
         }
-        let row_bytes = padded * size_of::<L>();
-        Self::new(bytemuck::cast_slice(spare), 0, row_bytes as isize, lanes, row_bytes)
-            .expect("the spare memory holds a group")
+        SimdBase::from_slice(self.simd, &picked[..lanes])
     }
 
+    /// One vector for each column of the `index`th tile.
     #[inline(always)]
-    fn new(
-        bytes: &'a [u8],
-        first: usize,
-        stride: isize,
-        lanes: usize,
-        row_bytes: usize,
-    ) -> Option<Self> {
-        let last = first.checked_add_signed(stride.checked_mul(lanes as isize - 1)?)?;
-        let inside = first.max(last) <= bytes.len().checked_sub(row_bytes)?;
-        inside.then_some(Self { bytes, first, stride, lanes, row_bytes })
-    }
-
-    /// `len` bytes of a row. The checks are on constants, or the same for every row, so they are
-    /// hoisted out of the loads.
-    #[inline(always)]
-    fn read(&self, row: usize, start: usize, len: usize) -> &[u8] {
-        assert!(row < self.lanes && len <= self.row_bytes && start <= self.row_bytes - len);
-        let start = step(self.first, row, self.stride) + start;
-        // SAFETY: `new` checked the first row and the last, and this part of a row lies between.
-        unsafe { self.bytes.get_unchecked(start..start + len) }
-    }
-
-    /// The element in each row's own column.
-    #[inline(always)]
-    fn pick<S: Simd, L: Lane>(&self, simd: S, columns: &[L]) -> L::Native<S> {
-        SimdBase::from_fn(
-            simd,
-            #[inline(always)]
-            |row| {
-                // Lanes past the block's end have stale columns.
-                let start = (columns[row].to_i32() as u32 as usize * size_of::<L>())
-                    .min(self.row_bytes - size_of::<L>());
-                bytemuck::pod_read_unaligned(self.read(row, start, size_of::<L>()))
-            },
-        )
-    }
-
-    /// One vector for each of the columns in the 16 bytes from column `start`.
-    #[inline(always)]
-    fn transpose<S: Simd, L: Lane>(&self, simd: S, start: usize) -> [L::Native<S>; 16] {
-        let (tile, lanes) = (BLOCK_BYTES / size_of::<L>(), L::Native::<S>::LEN);
+    fn transpose(&self, index: usize) -> [Lanes<S, L>; 16] {
+        let (simd, tile, lanes) = (self.simd, Groups::<S, L>::TILE, Groups::<S, L>::LANES);
         let mut vectors = [SimdBase::splat(simd, L::of(0)); 16];
         // Block b of vector v gets row b * tile + v, so that lanes end up in row order.
         unrolled!(v < tile => for b in 0..lanes / tile {
-            let bytes = self.read(b * tile + v, start * size_of::<L>(), BLOCK_BYTES);
-            let row = L::Native::<S>::block_splat(Bytes::from_bytes(SimdBase::from_slice(simd, bytes)));
+            let bytes: [u8; BLOCK_BYTES] = self.read(b * tile + v, index * tile);
+            let row = Lanes::<S, L>::block_splat(Bytes::from_bytes(SimdBase::from_slice(simd, &bytes)));
             vectors[v] = if b == 0 { row } else { lanes_where::<S, L>(simd, |lane| lane / tile == b).select(row, vectors[v]) };
         });
         // Zipping the halves of a square, once for each bit of its side, transposes it.

@@ -28,8 +28,8 @@ impl OneHot {
     #[inline(always)]
     pub(super) fn label<K: Keys>(
         keys: K,
-        low: K::Lane,
-        top: K::Lane,
+        low: K::Key,
+        top: K::Key,
         first: i32,
         repeated: bool,
     ) -> i32 {

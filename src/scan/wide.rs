@@ -1,30 +1,41 @@
-//! Long rows: take the largest key of each stretch of 64, and look closer only where it matters.
+//! Long rows: skim each stretch of a row, and look closer only where it matters.
 //!
 //! ```text
 //! rank:  for each stretch that reaches the label's key: count what is ahead; stop at the limit
 //! best:  remember the first stretch with the largest key, then find the key in it
 //! ```
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::prelude::*;
 
-use super::keys::{Keys, Lane};
-use super::{MISS, OneHot, Ranking, Task, Vector, load};
+use super::keys::{Keys, Lane, Mask};
+use super::{MISS, OneHot, Ranking, Scan};
 use crate::NO_CLASS;
+use crate::lookahead::Lookahead;
 use crate::operand::{Operand, step};
 
-/// Elements in a stretch: one for each bit of a mask. Wide rows have at least this many.
-const STRETCH: usize = u64::BITS as usize;
+/// One bit for each element of a stretch.
+type Bits = u128;
+
+/// From this length up, a row is ranked as several streams of its own, and not fetched ahead:
+/// stopping at a miss then saves most of its reading.
+const LONG_ROW_BYTES: usize = 80 << 10;
+const STREAMS: usize = 4;
 
 #[inline(always)]
-pub(super) fn scores<S: Simd, K: Keys>(simd: S, task: Task<'_, K>) {
-    let Task { operand, rows, keys, ranking, out } = task;
-    let mut row = Row::new(simd, operand, keys);
+pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
+    let Scan { operand, rows, out, .. } = scan;
+    let mut copy = [K::Lane::of(0); Bits::BITS as usize];
+    let mut row = Row::new(simd, keys, operand, &mut copy);
+    let streams =
+        if operand.row_bytes() < LONG_ROW_BYTES || ranking.with_predictions { 1 } else { STREAMS };
     for run in operand.runs(rows) {
         for (in_run, at) in run.in_block().enumerate() {
-            row.offset = run.offset_of(in_run);
             let label = ranking.labels[at];
             let (mut prediction, mut rank) = (NO_CLASS, MISS);
             let mut needs_rank = label >= 0;
+            row.move_to(run.offset_of(in_run), needs_rank && streams == 1);
             if needs_rank && ranking.with_predictions {
                 let best = row.best::<false>();
                 prediction = if keys.is_nan(best.top) { NO_CLASS } else { best.first };
@@ -33,118 +44,192 @@ pub(super) fn scores<S: Simd, K: Keys>(simd: S, task: Task<'_, K>) {
                 needs_rank = prediction != label && prediction != NO_CLASS && !ranking.is_top_1();
             }
             if needs_rank {
-                rank = row.rank(label as usize, &ranking);
+                rank = row.rank(label as usize, &ranking, streams);
             }
+            row.lookahead.pass(row.offset + operand.row_bytes());
             (out.predictions[at], out.ranks[at]) = (prediction, rank);
         }
     }
 }
 
 #[inline(always)]
-pub(super) fn one_hot<S: Simd, K: Keys>(simd: S, task: Task<'_, K>) {
-    let mut row = Row::new(simd, task.operand, task.keys);
-    for run in task.operand.runs(task.rows) {
+pub(super) fn one_hot<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>) {
+    let Scan { operand, rows, out, .. } = scan;
+    let mut copy = [K::Lane::of(0); Bits::BITS as usize];
+    let mut row = Row::new(simd, keys, operand, &mut copy);
+    for run in operand.runs(rows) {
         for (in_run, at) in run.in_block().enumerate() {
-            row.offset = run.offset_of(in_run);
+            row.move_to(run.offset_of(in_run), true);
             let Best { low, top, first, repeated } = row.best::<true>();
-            task.out.predictions[at] = OneHot::label(task.keys, low, top, first, repeated);
+            row.lookahead.pass(row.offset + operand.row_bytes());
+            out.predictions[at] = OneHot::label(keys, low, top, first, repeated);
         }
     }
 }
 
-struct Best<L> {
-    top: L,
+struct Best<Key> {
+    top: Key,
     first: i32,
     /// These two are only found for one-hot labels.
-    low: L,
+    low: Key,
     repeated: bool,
 }
 
 struct Row<'a, S, K: Keys> {
     simd: S,
-    operand: &'a Operand<'a>,
     keys: K,
+    operand: &'a Operand<'a>,
+    classes: usize,
     offset: usize,
-    /// Holds a stretch that is not contiguous.
-    copy: [K::Lane; STRETCH],
+    /// The row, or nothing if it is not contiguous, and then stretches pass through `copy`.
+    bytes: &'a [u8],
+    copy: &'a mut [K::Lane],
+    lookahead: Lookahead,
 }
 
 impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
+    const SIZE: usize = size_of::<K::Lane>();
+    /// Elements in a stretch. Every wide row has at least this many.
+    const STRETCH: usize = if Self::SIZE <= 2 { 128 } else { 64 };
+
     #[inline(always)]
-    fn new(simd: S, operand: &'a Operand<'a>, keys: K) -> Self {
-        Self { simd, operand, keys, offset: 0, copy: [K::Lane::of(0); STRETCH] }
+    fn new(simd: S, keys: K, operand: &'a Operand<'a>, copy: &'a mut [K::Lane]) -> Self {
+        let (classes, lookahead) = (operand.columns.len, Lookahead::IDLE);
+        Self { simd, keys, operand, classes, offset: 0, bytes: &[], copy, lookahead }
     }
 
     #[inline(always)]
-    fn rank(&mut self, label: usize, ranking: &Ranking<'_>) -> i32 {
-        let (operand, keys) = (self.operand, self.keys);
+    fn move_to(&mut self, offset: usize, look_ahead: bool) {
+        let operand = self.operand;
+        self.offset = offset;
+        self.lookahead = if look_ahead { operand.lookahead(offset) } else { Lookahead::IDLE };
+        if operand.columns.stride == Self::SIZE as isize && !operand.swapped {
+            self.bytes = &operand.bytes[offset..][..self.classes * Self::SIZE];
+        }
+    }
+
+    #[inline(always)]
+    fn rank(&mut self, label: usize, ranking: &Ranking<'_>, streams: usize) -> i32 {
+        let (operand, keys, classes) = (self.operand, self.keys, self.classes);
         let bits = operand.read(step(self.offset, label, operand.columns.stride));
-        let target = keys.of(Vector::<S, K>::splat(self.simd, bits));
+        let target = keys.of::<S>(SimdBase::splat(self.simd, bits));
+        if keys.is_nan(target[0]) {
+            return MISS;
+        }
         let tie_limit = if ranking.optimistic { 0 } else { label };
+        // One stream starts at the label, where a closer look is certain, and wraps round. A hit then
+        // takes the same branches in every row. Several streams take turns from the start.
+        let (mut start, stride, total, skew) = if streams == 1 {
+            (
+                label - label % Self::STRETCH,
+                Self::STRETCH,
+                classes.next_multiple_of(Self::STRETCH),
+                0,
+            )
+        } else {
+            let stride = classes.div_ceil(streams).next_multiple_of(Self::STRETCH);
+            (0, stride, stride * streams, Self::STRETCH)
+        };
         let mut rank = 0;
-        for start in (0..operand.columns.len).step_by(STRETCH) {
+        for seen in (0..total).step_by(Self::STRETCH) {
+            self.lookahead.pass(self.offset + seen * Self::SIZE);
             let stretch = self.stretch(start);
-            let (_, top) = stretch.extremes();
-            if top.simd_lt(target).all_true() {
-                continue;
+            if !stretch.all(
+                #[inline(always)]
+                |keys| keys.simd_lt(target),
+            ) && start < classes
+            {
+                let own = Bits::from(label.wrapping_sub(start) < Self::STRETCH)
+                    << (label % Self::STRETCH);
+                let rivals = stretch.bits(
+                    #[inline(always)]
+                    |keys| !keys.simd_lt(target),
+                ) & !own;
+                if rivals != 0 {
+                    let wins_ties = low_bits::<S, K>(tie_limit.saturating_sub(start));
+                    let above = stretch.bits(
+                        #[inline(always)]
+                        |keys| keys.simd_gt(target),
+                    );
+                    rank += (above | (rivals & wins_ties)).count_ones() as i32;
+                    if rank >= ranking.limit
+                        || !stretch.all(
+                            #[inline(always)]
+                            |next| !keys.nans::<S>(next),
+                        )
+                    {
+                        return MISS;
+                    }
+                }
             }
-            let (above, equal) = stretch.compare(target);
-            let wins_ties = low_bits(tie_limit.saturating_sub(start));
-            rank += (above | (equal & wins_ties)).count_ones() as i32;
-            if rank >= ranking.limit || keys.is_nan(top.reduce_max()) {
-                return MISS;
-            }
+            start += stride;
+            start = select_unpredictable(start < total, start, (start + skew).wrapping_sub(total));
         }
         rank
     }
 
     #[inline(always)]
-    fn best<const ONE_HOT: bool>(&mut self) -> Best<K::Lane> {
-        let simd = self.simd;
-        let (mut top, mut first_stretch, mut last_stretch) = (K::Lane::MIN, 0, 0);
-        let mut low = Vector::<S, K>::splat(simd, K::Lane::MAX);
-        for start in (0..self.operand.columns.len).step_by(STRETCH) {
-            let (lows, tops) = self.stretch(start).extremes();
+    fn best<const ONE_HOT: bool>(&mut self) -> Best<K::Key> {
+        let (simd, keys) = (self.simd, self.keys);
+        let (mut top, mut first_stretch, mut last_stretch) = (K::LOWEST, 0, 0);
+        let mut low = K::Vector::<S>::splat(simd, K::HIGHEST);
+        let mut nans = Mask::<S, K::Lane>::splat(simd, false);
+        for start in (0..self.classes).step_by(Self::STRETCH) {
+            self.lookahead.pass(self.offset + start * Self::SIZE);
+            let stretch = self.stretch(start);
+            let (mut lows, mut tops) = (stretch.vector(0), stretch.vector(0));
+            for index in 0..Stretch::<S, K>::VECTORS {
+                let next = stretch.vector(index);
+                if index > 0 {
+                    (lows, tops) = (lows.min(next), tops.max(next));
+                }
+                if K::UNORDERED.is_some() {
+                    nans |= keys.nans::<S>(next);
+                }
+            }
             let largest = tops.reduce_max();
-            first_stretch = std::hint::select_unpredictable(largest > top, start, first_stretch);
+            first_stretch = select_unpredictable(largest > top, start, first_stretch);
             if ONE_HOT {
-                last_stretch = std::hint::select_unpredictable(largest >= top, start, last_stretch);
+                last_stretch = select_unpredictable(largest >= top, start, last_stretch);
                 low = if K::IS_FLOAT { low.min(lows) } else { low };
             }
-            top = top.max(largest);
+            top = select_unpredictable(largest > top, largest, top);
         }
-        let target = Vector::<S, K>::splat(simd, top);
-        let (_, equal) = self.stretch(first_stretch).compare(target);
-        // Nothing is equal if another thread has just overwritten the row.
-        let first = (first_stretch + equal.trailing_zeros() as usize % STRETCH) as i32;
+        let target = K::Vector::<S>::splat(simd, top);
+        let equal = self.stretch(first_stretch).bits(
+            #[inline(always)]
+            |keys| keys.simd_eq(target),
+        );
+        // Nothing is equal in a row of NaNs, or one that another thread has just overwritten.
+        let first = (first_stretch + equal.trailing_zeros() as usize % Self::STRETCH) as i32;
         // The last stretch overlaps the one before it, so it may have seen the same entry.
         let repeated = ONE_HOT
             && (equal.count_ones() > 1
+                || last_stretch > first_stretch + Self::STRETCH
                 || last_stretch > first_stretch
-                    && (last_stretch > first_stretch + STRETCH
-                        || self.stretch(last_stretch).compare(target).1 != 0));
+                    && self.stretch(last_stretch).bits(
+                        #[inline(always)]
+                        |keys| keys.simd_eq(target),
+                    ) != 0);
+        let top = K::UNORDERED.filter(|_| nans.any_true()).unwrap_or(top);
         Best { top, first, low: low.reduce_min(), repeated }
     }
 
     /// The elements from `start`. Near the row's end, it also holds some that came before.
     #[inline(always)]
     fn stretch(&mut self, start: usize) -> Stretch<'_, S, K> {
-        let Operand { bytes, swapped, columns, .. } = *self.operand;
-        let size = size_of::<K::Lane>();
-        let from = start.min(columns.len - STRETCH);
-        let offset = step(self.offset, from, columns.stride);
-        let bytes = if columns.stride == size as isize && !swapped {
-            &bytes[offset..]
-        } else {
-            self.operand.gather(offset, columns.stride, &mut self.copy);
-            bytemuck::cast_slice(&self.copy)
+        let from = start.min(self.classes - Self::STRETCH);
+        let span = from * Self::SIZE..(from + Self::STRETCH) * Self::SIZE;
+
+        let bytes = match self.bytes.get(span) {
+            Some(bytes) => bytes,
+            None => {
+                let (stride, copy) = (self.operand.columns.stride, &mut self.copy[..Self::STRETCH]);
+                self.operand.gather(step(self.offset, from, stride), stride, copy);
+                bytemuck::cast_slice(copy)
+            }
         };
-        Stretch {
-            simd: self.simd,
-            keys: self.keys,
-            bytes: &bytes[..STRETCH * size],
-            overlap: start - from,
-        }
+        Stretch { simd: self.simd, keys: self.keys, bytes, overlap: start - from }
     }
 }
 
@@ -157,40 +242,38 @@ struct Stretch<'a, S, K> {
 }
 
 impl<S: Simd, K: Keys> Stretch<'_, S, K> {
-    const LANES: usize = Vector::<S, K>::LEN;
+    const LANES: usize = K::Vector::<S>::LEN;
+    const VECTORS: usize = Row::<S, K>::STRETCH / Self::LANES;
 
     #[inline(always)]
-    fn vector(&self, index: usize) -> Vector<S, K> {
+    fn vector(&self, index: usize) -> K::Vector<S> {
         let size = Self::LANES * size_of::<K::Lane>();
-        self.keys.of(load::<S, K>(self.simd, &self.bytes[index * size..][..size]))
+        self.keys.load(self.simd, &self.bytes[index * size..][..size])
     }
 
-    /// The smallest and the largest key in each lane.
     #[inline(always)]
-    fn extremes(&self) -> (Vector<S, K>, Vector<S, K>) {
-        let (mut low, mut top) = (self.vector(0), self.vector(0));
-        for index in 1..STRETCH / Self::LANES {
-            let keys = self.vector(index);
-            (low, top) = (low.min(keys), top.max(keys));
+    fn all(&self, test: impl Fn(K::Vector<S>) -> Mask<S, K::Lane>) -> bool {
+        let mut passed = test(self.vector(0));
+        for index in 1..Self::VECTORS {
+            passed &= test(self.vector(index));
         }
-        (low, top)
+        passed.all_true()
     }
 
-    /// One bit for each of its own elements that is above `target`, and for each that equals it.
+    /// The elements of its own that pass the test.
     #[inline(always)]
-    fn compare(&self, target: Vector<S, K>) -> (u64, u64) {
-        let (mut above, mut equal) = (0, 0);
-        for index in 0..STRETCH / Self::LANES {
-            let keys = self.vector(index);
-            above |= keys.simd_gt(target).to_bitmask() << (index * Self::LANES);
-            equal |= keys.simd_eq(target).to_bitmask() << (index * Self::LANES);
+    fn bits(&self, test: impl Fn(K::Vector<S>) -> Mask<S, K::Lane>) -> Bits {
+        let mut bits = 0;
+        for index in 0..Self::VECTORS {
+            bits |= Bits::from(test(self.vector(index)).to_bitmask()) << (index * Self::LANES);
         }
-        (above >> self.overlap, equal >> self.overlap)
+        bits >> (self.overlap % Row::<S, K>::STRETCH)
     }
 }
 
-/// A mask of the lowest `count` bits, or of all.
+/// The first `count` elements of a stretch, or all of them.
 #[inline(always)]
-fn low_bits(count: usize) -> u64 {
-    if count >= STRETCH { u64::MAX } else { (1 << count) - 1 }
+fn low_bits<S: Simd, K: Keys>(count: usize) -> Bits {
+    let stretch = Row::<S, K>::STRETCH;
+    if count < stretch { (1 << count) - 1 } else { Bits::MAX >> (Bits::BITS as usize - stretch) }
 }

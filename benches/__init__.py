@@ -1,0 +1,1 @@
+"""hitrate beside the read floor and its peers. `make bench` runs it all."""
