@@ -89,3 +89,24 @@ def _short(rows: int) -> str:
         if rows % size == 0:
             return f"{rows // size}{unit}"
     return str(rows)
+
+
+COMMON_SHAPES = [
+    Case(32, 10, one_hot="float32"),
+    Case(512, 46, one_hot="float32"),
+    Case(20_000_000, 2),
+    Case(5_000_000, 10),
+    Case(1_000_000, 46, one_hot="float32"),
+    Case(50_000, 1000),
+    Case(50_000, 1000, k=5),
+    Case(2048, 50_257),
+    Case(2048, 50_257, "bfloat16"),
+    Case(2_000_000, 19, layout="Fortran"),
+]
+TABLE = [
+    *COMMON_SHAPES,
+    Case(50_000, 500, "float64"),
+    Case(200_000, 500, "float16"),
+    Case(5_000_000, 10, interface="report"),
+    Case(50_000, 1000, interface="report"),
+]

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import hitrate
 import numpy as np
 
+import hitrate
 from benches.cases import IGNORED, Case, Inputs
 from benches.floor import floor_calls
 from benches.timing import best_times

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-import hitrate
 import numpy as np
 
+import hitrate
 from benches.cases import Case
 from benches.ours import time_with_floor
 from benches.timing import milliseconds, print_header, print_row

@@ -264,7 +264,7 @@ impl Stage<'_> {
             }
             _ => {
                 self.read_ids(operand, ids);
-                self.update(out, ids, |_, id| classes.position(id).unwrap_or(NO_CLASS));
+                dispatch!(self.level, _ => classes.look_up(ids, out));
                 for &ignored in ignore {
                     self.update(out, ids, move |position, id| mark(ignored, position, id));
                 }

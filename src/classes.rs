@@ -61,23 +61,34 @@ impl Classes {
         }
     }
 
-    #[inline(always)]
     pub fn position(&self, id: i64) -> Option<i32> {
-        let position = match self {
-            Self::Count(_) | Self::Growing => position_below(self.bound()?, id),
-            Self::Any => {
-                if id == NOT_AN_ID {
-                    NO_CLASS
-                } else {
-                    0
-                }
+        let mut position = [NO_CLASS];
+        self.look_up(&[id], &mut position);
+        Some(position[0]).filter(|&position| position != NO_CLASS)
+    }
+
+    /// Writes each id's position, or [`NO_CLASS`].
+    #[inline(always)]
+    pub fn look_up(&self, ids: &[i64], out: &mut [i32]) {
+        #[inline(always)]
+        fn each(ids: &[i64], out: &mut [i32], position: impl Fn(i64) -> i32) {
+            for (out, &id) in out.iter_mut().zip(ids) {
+                *out = position(id);
             }
-            Self::Table { lowest, positions, .. } => {
-                *positions.get(usize::try_from(id.wrapping_sub(*lowest)).ok()?)?
+        }
+        match *self {
+            Self::Count(count) => each(ids, out, |id| position_below(count, id)),
+            Self::Growing => each(ids, out, |id| position_below(MAX_CLASS_ID + 1, id)),
+            Self::Any => each(ids, out, |id| if id == NOT_AN_ID { NO_CLASS } else { 0 }),
+            Self::Table { lowest, ref positions, .. } => {
+                let positions = positions.as_slice();
+                each(ids, out, |id| {
+                    let index = usize::try_from(id.wrapping_sub(lowest)).unwrap_or(usize::MAX);
+                    *positions.get(index).unwrap_or(&NO_CLASS)
+                });
             }
-            Self::Map(map) => *map.get(&id)?,
-        };
-        (position != NO_CLASS).then_some(position)
+            Self::Map(ref map) => each(ids, out, |id| *map.get(&id).unwrap_or(&NO_CLASS)),
+        }
     }
 
     /// Where ids are positions, the first id that is too large.

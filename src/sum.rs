@@ -44,3 +44,11 @@ impl AddAssign for Sum {
         self.error += other.error;
     }
 }
+
+impl std::iter::Sum for Sum {
+    fn sum<I: Iterator<Item = Self>>(terms: I) -> Self {
+        let mut total = Self::default();
+        terms.for_each(|term| total += term);
+        total
+    }
+}

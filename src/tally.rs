@@ -34,11 +34,11 @@ pub struct Tally {
     pub ignored: u64,
     /// Whether any batch had weights.
     pub weighted: bool,
-    /// The sum of the squared weights, for the effective sample size.
-    pub squared_weight: Sum,
     /// The rows whose prediction is their label. This and the fields below need a
     /// [`Detail`](crate::Detail) beyond the totals.
     pub correct: Amount,
+    /// The sum of the squared weights, for the effective sample size.
+    pub squared_weight: Sum,
     /// The number of counted rows with a NaN score.
     pub nan_rows: u64,
     /// The weight of each pair that occurred. It is sparse, so that no cost grows with the number

@@ -3,7 +3,7 @@
 
 mod harness;
 
-use harness::{Choices, check, check_small};
+use harness::{Choices, check, check_raw, check_small};
 
 #[test]
 fn widths_around_every_vector_length() {
@@ -27,4 +27,10 @@ fn more_classes_than_a_16_bit_lane_can_number() {
     for seed in 0..40 {
         check(&mut Choices::new(seed, &[]), &[9], 66_000);
     }
+}
+
+#[test]
+fn arbitrary_bytes_strides_and_options() {
+    let counted = (0..20_000).filter(|&seed| check_raw(&mut Choices::new(seed, &[]))).count();
+    assert!(counted > 1000, "only {counted} batches got past the checks");
 }

@@ -1,5 +1,6 @@
-import hitrate
 import pytest
+
+import hitrate
 
 
 @pytest.fixture

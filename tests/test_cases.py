@@ -3,9 +3,10 @@
 import json
 from pathlib import Path
 
-import hitrate
 import numpy as np
 import pytest
+
+import hitrate
 
 CASES = json.loads(Path(__file__).with_name("cases.json").read_text())
 

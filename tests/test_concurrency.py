@@ -8,9 +8,10 @@ import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import hitrate
 import numpy as np
 import pytest
+
+import hitrate
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
 

@@ -6,9 +6,10 @@ import re
 import subprocess
 import sys
 
-import hitrate
 import numpy as np
 import pytest
+
+import hitrate
 from hitrate import (
     Accuracy,
     BinaryAccuracy,

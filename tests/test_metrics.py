@@ -6,9 +6,10 @@ import pickle
 import subprocess
 import sys
 
-import hitrate
 import numpy as np
 import pytest
+
+import hitrate
 
 ONE_HOT = [[0, 0, 1], [0, 1, 0]]
 SCORES = [[0.1, 0.9, 0.8], [0.05, 0.95, 0]]

@@ -4,10 +4,11 @@ import os
 import subprocess
 import sys
 
-import hitrate
 import numpy as np
 import oracle
 import pytest
+
+import hitrate
 
 WIDTHS = [2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 192, 193, 257]
 

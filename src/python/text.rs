@@ -1,6 +1,9 @@
 //! Numbering the distinct values of an array of text or of Python objects.
 
+use std::hash::BuildHasher;
+
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use numpy::{IntoPyArray, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -12,6 +15,9 @@ use crate::MAX_CLASSES;
 /// Values numbered between two looks for Ctrl-C.
 const SIGNAL_PERIOD: usize = 1 << 16;
 
+/// Objects remembered by address.
+const RECENT: usize = 512;
+
 #[pyfunction]
 pub(super) fn factorize<'py>(
     values: &Array<'py>,
@@ -22,13 +28,24 @@ pub(super) fn factorize<'py>(
     let py = values.py();
     if let Ok(objects) = values.cast::<PyArray1<Py<PyAny>>>() {
         let (objects, known) = (objects.try_readonly()?, PyDict::new(py));
+        // A column mostly repeats a few objects, which their addresses tell apart quickest.
+        let mut recent: Vec<Option<(Py<PyAny>, i32)>> = (0..RECENT).map(|_| None).collect();
+        let (objects, hasher) = (objects.as_slice()?, FixedState::default());
         return number(py, values.len(), |at, next| {
-            // An object's own `__hash__` could drop it from the array, so hold a reference.
-            let object = objects.as_slice()?[at].clone_ref(py);
-            match known.get_item(&object)? {
-                Some(code) => code.extract(),
-                None => known.set_item(object, next).map(|()| next),
+            let entry = &mut recent[hasher.hash_one(objects[at].as_ptr()) as usize % RECENT];
+            if let Some((object, code)) = entry
+                && object.is(&objects[at])
+            {
+                return Ok(*code);
             }
+            // An object's own `__hash__` could drop it from the array, so hold a reference.
+            let object = objects[at].clone_ref(py);
+            let code = match known.get_item(&object)? {
+                Some(code) => code.extract()?,
+                None => known.set_item(&object, next).map(|()| next)?,
+            };
+            *entry = Some((object, code));
+            Ok(code)
         });
     }
     let size = values.dtype().itemsize();

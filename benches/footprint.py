@@ -1,0 +1,35 @@
+"""What hitrate costs besides a scan: import time, and memory on a large strided view."""
+
+import statistics
+import subprocess
+import sys
+
+_IMPORT = """
+import time, numpy
+start = time.perf_counter()
+import hitrate
+print(time.perf_counter() - start)
+"""
+_MEMORY = """
+import resource, sys, numpy as np, hitrate
+scores = np.ones((64, 129, 32_768), np.float32)[:, :-1]
+ids = np.zeros(scores.shape[:2], np.int64)
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+assert hitrate.SparseCategoricalAccuracy()(ids, scores) == 1
+after = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print((after - before) * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def _measure(script: str) -> float:
+    return float(subprocess.check_output([sys.executable, "-c", script]))
+
+
+def main() -> None:
+    import_time = statistics.median(_measure(_IMPORT) for _ in range(15))
+    print(f"\nimport hitrate, after NumPy: {import_time * 1e3:.1f} ms")
+    print(f"Peak memory added by an update on a 1 GB view: {_measure(_MEMORY) / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    main()

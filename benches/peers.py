@@ -1,0 +1,197 @@
+"""Each peer's fastest ordinary way to score a case.
+
+python -m benches.peers NAME times one peer on the table's cases, and prints the times as JSON.
+"""
+
+import json
+import math
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benches.cases import TABLE, Case
+from benches.timing import best_times
+
+Scorer = Callable[[Any, Any], float]
+
+
+class Peer(NamedTuple):
+    forms: list[Scorer]
+    """Ways to get the accuracy. The fastest counts."""
+    convert: Callable[[np.ndarray], Any] = np.asarray
+    """Makes the peer's own kind of array, which is not timed."""
+
+
+def _labels(case: Case, y_true: Any) -> Any:
+    return y_true.argmax(-1) if case.one_hot else y_true
+
+
+def _tensor(array: np.ndarray) -> Any:
+    import torch
+
+    if array.dtype.name == "bfloat16":
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
+def numpy(case: Case) -> Peer:
+    def top_1(y_true: Any, y_pred: Any) -> float:
+        return np.count_nonzero(_labels(case, y_true) == y_pred.argmax(-1)) / case.rows
+
+    def top_k(y_true: Any, y_pred: Any) -> float:
+        above = y_pred > np.take_along_axis(y_pred, y_true[:, None], -1)
+        return np.count_nonzero(above.sum(-1) < case.k) / case.rows
+
+    return Peer([top_1 if case.k == 1 else top_k])
+
+
+def pytorch(case: Case) -> Peer:
+    def share(hits: Any) -> float:
+        return int(hits.count_nonzero()) / case.rows
+
+    if case.k > 1:
+        forms = [
+            lambda t, p: share(p.topk(case.k, sorted=False).indices == t[:, None]),
+            lambda t, p: share((p > p.gather(1, t[:, None])).sum(-1) < case.k),
+        ]
+    else:
+        forms = [
+            lambda t, p: share(_labels(case, t) == p.argmax(-1)),
+            lambda t, p: share((t.max(-1).indices if case.one_hot else t) == p.max(-1).indices),
+        ]
+    return Peer(forms, _tensor)
+
+
+def jax(case: Case) -> Peer:
+    import jax
+
+    jax.config.update("jax_enable_x64", case.dtype == "float64")
+
+    @jax.jit
+    def hits(y_true: Any, y_pred: Any) -> Any:
+        if case.k == 1:
+            return (_labels(case, y_true) == y_pred.argmax(-1)).sum()
+        above = y_pred > jax.numpy.take_along_axis(y_pred, y_true[:, None], -1)
+        return (above.sum(-1) < case.k).sum()
+
+    return Peer([lambda t, p: int(hits(t, p)) / case.rows], jax.numpy.asarray)
+
+
+def torchmetrics(case: Case) -> Peer:
+    from torchmetrics.functional import classification
+
+    options = {"num_classes": case.classes, "validate_args": False}
+
+    def accuracy(y_true: Any, y_pred: Any) -> float:
+        score = partial(classification.multiclass_accuracy, average="micro", top_k=case.k)
+        return float(score(y_pred, _labels(case, y_true), **options))
+
+    def report(y_true: Any, y_pred: Any) -> float:
+        return _figures(
+            classification.multiclass_confusion_matrix(y_pred, y_true, **options).numpy()
+        )
+
+    return Peer([report if case.interface == "report" else accuracy], _tensor)
+
+
+def scikit_learn(case: Case) -> Peer:
+    from sklearn.metrics import confusion_matrix
+
+    return Peer([lambda t, p: _figures(confusion_matrix(t, p.argmax(-1)))])
+
+
+def _figures(confusion: np.ndarray) -> float:
+    """Derives a report's figures from one confusion matrix, the quickest way to get them all."""
+    correct, support, predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
+    wholes = support, predicted, (support + predicted) / 2, support + predicted - correct
+    with np.errstate(invalid="ignore"):
+        np.nanmean(correct / np.stack(wholes), axis=1)
+    return float(correct.sum() / support.sum())
+
+
+def keras(case: Case) -> Peer:
+    os.environ["KERAS_BACKEND"] = "tensorflow"
+    import keras
+    import tensorflow as tf
+
+    name = ("" if case.one_hot else "Sparse") + ("TopK" if case.k > 1 else "")
+    metric = getattr(keras.metrics, f"{name}CategoricalAccuracy")(*[case.k][: case.k > 1])
+
+    def score(update: Callable[..., None], y_true: Any, y_pred: Any) -> float:
+        metric.reset_state()
+        update(y_true, y_pred)
+        return float(metric.result())
+
+    updates = metric.update_state, tf.function(metric.update_state)
+    return Peer([partial(score, update) for update in updates], tf.constant)
+
+
+def numba(case: Case) -> Peer:
+    import numba
+
+    k, one_hot = case.k, case.one_hot is not None
+
+    @numba.njit(inline="always")
+    def argmax(rows: Any, row: int) -> int:
+        best, top = 0, rows[row, 0]
+        for column in range(1, rows.shape[1]):
+            if rows[row, column] > top:
+                best, top = column, rows[row, column]
+        return best
+
+    def by_argmax(y_true: Any, y_pred: Any) -> float:
+        hits = 0
+        for row in numba.prange(len(y_pred)):
+            label = argmax(y_true, row) if one_hot else y_true[row, 0]
+            hits += label == argmax(y_pred, row)
+        return hits / len(y_pred)
+
+    def by_rank(y_true: Any, y_pred: Any) -> float:
+        hits = 0
+        for row in numba.prange(len(y_pred)):
+            target, above = y_pred[row, y_true[row, 0]], 0
+            for column in range(y_pred.shape[1]):
+                above += y_pred[row, column] > target
+            hits += above < k
+        return hits / len(y_pred)
+
+    loop = by_argmax if k == 1 else by_rank
+    forms = [numba.njit(loop, parallel=parallel) for parallel in (False, True)]
+    return Peer(forms, lambda array: array.reshape(len(array), -1))
+
+
+PEERS = {
+    "NumPy": numpy,
+    "PyTorch": pytorch,
+    "JAX": jax,
+    "torchmetrics": torchmetrics,
+    "Keras": keras,
+    "scikit-learn": scikit_learn,
+    "Numba": numba,
+}
+
+
+def _applies(name: str, case: Case) -> bool:
+    if case.interface == "report":
+        return name in ("torchmetrics", "scikit-learn")
+    return name != "scikit-learn" and not (name == "Numba" and "16" in case.dtype)
+
+
+def _time(name: str, case: Case) -> float:
+    forms, convert = PEERS[name](case)
+    inputs, other_labels, expected = case.inputs()
+    y_true, y_pred, other_labels = map(convert, (*inputs[:2], other_labels))
+    for form in forms:
+        answer = form(other_labels, y_pred)
+        # Some peers count in float32.
+        assert math.isclose(answer, expected, rel_tol=1e-4), f"{name}, {case}: {answer}"
+    return min(best_times([partial(form, y_true, y_pred) for form in forms], seconds=0.7))
+
+
+if __name__ == "__main__":
+    peer = sys.argv[1]
+    print(json.dumps([_time(peer, case) if _applies(peer, case) else None for case in TABLE]))
