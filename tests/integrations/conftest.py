@@ -9,6 +9,11 @@ from support import BFLOAT16
 from hitrate._arrays import load_framework
 
 
+def in_native_order(value):
+    array = np.asarray(value)
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
+
+
 def to_torch(array):
     torch = importlib.import_module("torch")
     if array.dtype == BFLOAT16:
@@ -30,5 +35,5 @@ def framework(request):
             name=request.param,
             module=module,
             ops=load_framework(request.param),
-            tensor=lambda value: None if value is None else convert(np.asarray(value)),
+            tensor=lambda value: None if value is None else convert(in_native_order(value)),
         )

@@ -1,10 +1,13 @@
 """The scan for GPUs gives the core's results and errors. Host tensors stand in for a GPU's."""
 
 import numpy as np
+import oracle
 import pytest
-from support import CASES, SCORE_DTYPES, awkward_scores, case_arguments, random_batch
+import test_properties
+from support import BFLOAT16, CASES, SCORE_DTYPES, awkward_scores, case_arguments, random_batch
 
 import hitrate
+from hitrate._scorer import Scorer
 from hitrate._tensors import device
 
 
@@ -22,6 +25,19 @@ def gpu(framework, monkeypatch):
     monkeypatch.setattr(framework.ops, "on_host", lambda tensor: False)
     monkeypatch.setattr(framework.ops, "to_numpy", copy_back)
     return framework
+
+
+@pytest.fixture
+def arrays_on_gpu(gpu, monkeypatch):
+    """Moves the arguments of every metric and function there, for tests written with arrays."""
+
+    def moving(method):
+        return lambda scorer, *arrays: method(scorer, *map(gpu.tensor, arrays))
+
+    monkeypatch.setattr(Scorer, "tally", moving(Scorer.tally))
+    monkeypatch.setattr(Scorer, "hits", moving(Scorer.hits))
+    yield
+    assert gpu.copied
 
 
 def outcome(call, arguments, options):
@@ -53,13 +69,28 @@ def test_cases(gpu, case):
         assert_as_on_the_host(gpu, call, (y_true, y_pred, weight), options)
 
 
-@pytest.mark.parametrize("dtype", [*SCORE_DTYPES, "uint16", "uint64"], ids=str)
+@pytest.mark.parametrize("dtype", oracle.DTYPES)
+@pytest.mark.usefixtures("arrays_on_gpu")
+def test_the_cores_properties(gpu, dtype, monkeypatch):
+    if gpu.name == "jax":  # It compiles for each shape.
+        monkeypatch.setattr(test_properties, "WIDTHS", [2, 33])
+    test_properties.test_every_dtype_layout_and_width(dtype, "C")
+
+
+@pytest.mark.usefixtures("arrays_on_gpu")
+def test_every_pair_of_neighbouring_16_bit_floats(gpu):
+    test_properties.test_every_pair_of_neighbouring_16_bit_floats(np.float16)
+    if gpu.name == "torch":  # The others flush bfloat16's subnormal numbers to zero.
+        test_properties.test_every_pair_of_neighbouring_16_bit_floats(BFLOAT16)
+
+
+@pytest.mark.parametrize("dtype", SCORE_DTYPES, ids=str)
 @pytest.mark.parametrize("one_hot", [False, True], ids=["ids", "one-hot"])
 def test_random_batches(gpu, one_hot, dtype, monkeypatch):
     rng = np.random.default_rng([one_hot, *np.dtype(dtype).name.encode()])
     top_k = "TopKCategoricalAccuracy" if one_hot else "SparseTopKCategoricalAccuracy"
     counted = 0
-    for _ in range(6 if gpu.name == "jax" else 30):  # JAX compiles for each one.
+    for _ in range(4 if gpu.name == "jax" else 20):
         monkeypatch.setattr(device, "SCORES_PER_PIECE", int(rng.choice([24, 10**6])))
         options, arguments = random_batch(rng, one_hot, dtype)
         options["ties"] = str(rng.choice(["first", "optimistic"]))

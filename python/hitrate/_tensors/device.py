@@ -1,12 +1,12 @@
 """Scores on a GPU are scanned there. Only a verdict for each row comes back, for the core to count.
 
-Copying the scores to the host would take about a thousand times as long as the scan.
+Copying the scores to the host would take far longer than the scan.
 """
 
 import math
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from hitrate._arrays import Array, ArrayLike, framework_of
 from hitrate._errors import Shape
 from hitrate._rule import Rule
 from hitrate._tensors import scan
-from hitrate._tensors.framework import Framework, Tensor, is_accepted
+from hitrate._tensors.framework import Framework, T, Tensor, is_accepted
 
-T = TypeVar("T")
+_Scan = Callable[..., list[Tensor]]
 
 # Enough to fill a GPU, while a top-k scan's temporaries stay within a few hundred MB.
 SCORES_PER_PIECE = 2**26
@@ -79,13 +79,11 @@ def _label_scan(ops: Framework, rule: Rule, y_true: Tensor) -> list[Tensor]:
     return [labels]
 
 
-def _scan_pieces(
-    scan: Callable[..., list[Tensor]], rule: Rule, tensor: Tensor, rows: Shape, *per_row: Array
-) -> Array:
-    """What `scan` finds for each row of `tensor`, along a last axis."""
+def _scan_pieces(find: _Scan, rule: Rule, tensor: Tensor, rows: Shape, *per_row: Array) -> Array:
+    """What `find` gives for each row of `tensor`, along a last axis."""
     ops: Any = framework_of(tensor)
     axis = rule.axis % len(tensor.shape)
-    run = _compiled(ops, scan, rule)
+    run = _compiled(ops, find, rule)
     # Every piece is queued before the first result is waited for.
     queued = [
         (at, run(tensor[(*at[:axis], slice(None), *at[axis:])], *(each[at] for each in per_row)))
@@ -98,11 +96,9 @@ def _scan_pieces(
 
 
 @lru_cache(maxsize=64)
-def _compiled(
-    ops: Framework, scan: Callable[..., list[Tensor]], rule: Rule
-) -> Callable[..., Tensor]:
+def _compiled(ops: Framework, find: _Scan, rule: Rule) -> Callable[..., Tensor]:
     def run(tensor: Tensor, *per_row: Tensor) -> Tensor:
-        return ops.stack(scan(ops, rule, ops.move_last(tensor, rule.axis), *per_row))
+        return ops.stack(find(ops, rule, ops.move_last(tensor, rule.axis), *per_row))
 
     return ops.compile(run)
 

@@ -44,6 +44,6 @@ def refuse_compile() -> None:
 
 def _is_ours(wrapped: Any) -> bool:
     return any(
-        getattr(each, "__module__", "").startswith("hitrate.")
+        str(getattr(each, "__module__", "")).startswith("hitrate.")
         for each in (wrapped, *type(wrapped).__mro__)
     )

@@ -1,5 +1,6 @@
 """The base of the six Keras metrics."""
 
+import math
 from collections.abc import Callable
 from functools import wraps
 from typing import Any, Self, TypeVar
@@ -31,6 +32,7 @@ class Metric(Stateful, keras.metrics.Metric):
 
     A wrong shape raises at once. A bad label or weight is counted, and `result()` raises when it
     next runs outside a compiled step, which in `fit` is at the latest when the epoch ends.
+    Until then the result is NaN.
     """
 
     _direction = "up"  # Tells EarlyStopping and ModelCheckpoint that more is better.
@@ -76,11 +78,13 @@ class Metric(Stateful, keras.metrics.Metric):
         """`total / count`, or 0 when nothing has been counted."""
         sums = self._sums.tensor()
         total, count = sums[0], sums[1]
-        result = ops.cast(total / ops.where(count > 0, count, 1), self.dtype)
+        result = total / ops.where(count > 0, count, 1)
         # Keras builds a model by running it on made-up values.
         if ops.is_concrete(result) and not in_symbolic_scope():
             self._raise_faults()
-        return result
+        else:
+            result = ops.where(ops.total(sums[2:]) > 0, math.nan, result)
+        return ops.cast(result, self.dtype)
 
     @property
     def total(self) -> Count | Value:

@@ -206,6 +206,15 @@ def test_a_bad_label_stops_the_run(method):
     assert evaluate(model, X, ONE_HOT)["categorical_accuracy"] > 0
 
 
+def test_a_bad_label_gives_no_number_from_a_single_step():
+    model = classifier(metrics=[hitrate.keras.CategoricalAccuracy()])
+    if BACKEND == "torch":  # Its steps are eager by default.
+        with pytest.raises(ValueError, match="only zeros"):
+            model.train_on_batch(X, ONE_HOT * 0)
+    else:
+        assert np.isnan(model.train_on_batch(X, ONE_HOT * 0)[1])
+
+
 def test_the_wrong_metric_names_the_right_one():
     model = classifier(
         "sparse_categorical_crossentropy", metrics=[hitrate.keras.CategoricalAccuracy()]
