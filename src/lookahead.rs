@@ -1,45 +1,96 @@
 //! Asking for memory before it is needed, so that scanning and reading overlap.
 //!
-//! A core reads several sequential streams about 40% faster than one, but a scan wants its rows in
-//! order. So as the scan passes through one window of addresses, it has the next window fetched
-//! into the cache as four streams.
+//! A core reads four sequential streams about 40% faster than one. Where it can, a scan cuts its
+//! run into four stripes and takes a piece from each in turn, while the next four pieces are
+//! fetched. Otherwise it goes in order, while the next window of addresses is fetched as four
+//! stripes. That is about 10% slower, since the window passes through L2.
 
+pub(crate) const LINE: usize = 64;
+pub(crate) const STREAMS: usize = 4;
+/// The bytes scanned for each line fetched of every stream.
+const STEP: usize = STREAMS * LINE;
 /// Small enough that two windows of each argument fit in L2, and large enough for long streams.
 const WINDOW: usize = 128 << 10;
-const STREAMS: usize = 4;
-const LINE: usize = 64;
-/// The bytes passed for each line of every stream.
-const STEP: usize = STREAMS * LINE;
+/// The longest piece of a striped run, so that those in use and those fetched stay near L1.
+const MAX_PIECE: usize = 8 << 10;
+/// How far ahead in each stripe to fetch, if its pieces are shorter.
+const MIN_LEAD: usize = 1 << 10;
 
-/// Follows a scan that moves forward through memory.
+/// The order to scan a run's pieces in, and the fetching that goes with it.
 pub(crate) struct Lookahead {
-    /// The address of the next step.
+    /// The pieces in each stripe, or 0 if the run is scanned in order.
+    stripe_pieces: usize,
+    stripe_bytes: usize,
+    /// Progress is counted from here.
+    origin: usize,
+    /// The progress at which to fetch next.
     next: usize,
-    base: usize,
+    /// The bits of the progress that lie within a window.
+    in_window: usize,
+    /// Added to the progress, to give the first stream's address.
+    ahead: usize,
 }
 
 impl Lookahead {
-    /// Does nothing.
-    pub const IDLE: Self = Self { next: usize::MAX, base: 0 };
+    /// Goes in order, and fetches nothing.
+    pub const IDLE: Self = Self {
+        stripe_pieces: 0,
+        stripe_bytes: 0,
+        origin: 0,
+        next: usize::MAX,
+        in_window: 0,
+        ahead: 0,
+    };
 
-    /// Starts at `offset` in `bytes`.
+    /// For a scan that goes in order from `address`.
     #[inline(always)]
-    pub fn new(bytes: &[u8], offset: usize) -> Self {
-        let base = bytes.as_ptr().addr();
-        Self { next: (base + offset).next_multiple_of(STEP), base }
+    pub fn in_order(address: usize) -> Self {
+        let (next, stripe_bytes) = (address.next_multiple_of(STEP), WINDOW / STREAMS);
+        Self {
+            stripe_pieces: 0,
+            stripe_bytes,
+            origin: address,
+            next,
+            in_window: WINDOW - 1,
+            ahead: WINDOW,
+        }
     }
 
-    /// Tells it that the scan has come as far as `offset`.
+    /// For a scan of `pieces` pieces from `address` that follows [`Self::piece_at`].
     #[inline(always)]
-    pub fn pass(&mut self, offset: usize) {
-        while self.next < self.base.wrapping_add(offset) {
-            let ahead =
-                (self.next / WINDOW + 1).wrapping_mul(WINDOW) + self.next % WINDOW / STREAMS;
+    pub fn any_order(address: usize, pieces: usize, piece_bytes: usize) -> Self {
+        let stripe_pieces = pieces / STREAMS;
+        let stripe_bytes = stripe_pieces * piece_bytes;
+        if piece_bytes > MAX_PIECE || stripe_bytes < WINDOW / STREAMS {
+            return Self::in_order(address);
+        }
+        let ahead = address + piece_bytes.max(MIN_LEAD);
+        Self { stripe_pieces, stripe_bytes, origin: 0, next: 0, in_window: usize::MAX, ahead }
+    }
+
+    /// The piece to scan in this turn.
+    #[inline(always)]
+    pub fn piece_at(&self, turn: usize) -> usize {
+        let striped = turn % STREAMS * self.stripe_pieces + turn / STREAMS;
+        if turn < STREAMS * self.stripe_pieces { striped } else { turn }
+    }
+
+    /// Tells it that the scan has been through this many bytes.
+    #[inline(always)]
+    pub fn pass(&mut self, bytes: usize) {
+        while self.next < self.origin.wrapping_add(bytes) {
+            let progress = (self.next & !self.in_window) + (self.next & self.in_window) / STREAMS;
             for stream in 0..STREAMS {
-                prefetch(ahead + stream * (WINDOW / STREAMS));
+                prefetch(progress + self.ahead + stream * self.stripe_bytes);
             }
             self.next += STEP;
         }
+    }
+
+    /// Like [`Self::pass`], for bytes that were not read, and so earn no fetching.
+    #[inline(always)]
+    pub fn skip(&mut self, bytes: usize) {
+        self.next = self.next.max(self.origin.wrapping_add(bytes) / STEP * STEP);
     }
 }
 

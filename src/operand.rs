@@ -116,10 +116,17 @@ impl<'a> Operand<'a> {
         self.columns.len.saturating_mul(self.dtype.size())
     }
 
-    /// For a scan that starts at `offset` and goes along a run.
+    /// Plans the scan of a run in pieces of `rows` rows, or in order if that is `None`.
     #[inline(always)]
-    pub fn lookahead(&self, offset: usize) -> Lookahead {
-        if self.is_stream { Lookahead::new(self.bytes, offset) } else { Lookahead::IDLE }
+    pub fn lookahead(&self, run: Run, rows: Option<usize>) -> Lookahead {
+        let address = self.bytes.as_ptr().addr() + run.offset;
+        match rows {
+            _ if !self.is_stream => Lookahead::IDLE,
+            Some(rows) => {
+                Lookahead::any_order(address, run.len / rows, rows * run.stride.unsigned_abs())
+            }
+            None => Lookahead::in_order(address),
+        }
     }
 
     /// Splits a block of rows into runs.
@@ -217,11 +224,11 @@ impl<'a> Operand<'a> {
                     *out = update(*out, element);
                 }
             } else if run.stride == size as isize && !self.swapped {
-                let mut lookahead = self.lookahead(run.offset);
-                for (out, offset) in out.chunks_mut(PIECE).zip((run.offset..).step_by(PIECE * size))
-                {
-                    let bytes = &self.bytes[offset..][..out.len() * size];
-                    lookahead.pass(offset + bytes.len());
+                let mut lookahead = self.lookahead(run, None);
+                for (piece, out) in out.chunks_mut(PIECE).enumerate() {
+                    let bytes =
+                        &self.bytes[run.offset + piece * PIECE * size..][..out.len() * size];
+                    lookahead.pass(piece * PIECE * size + bytes.len());
                     for (out, element) in out.iter_mut().zip(bytes.chunks_exact(size)) {
                         *out = update(*out, bytemuck::pod_read_unaligned(element));
                     }

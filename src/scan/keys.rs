@@ -62,6 +62,21 @@ pub(super) trait Keys: Copy {
     fn zero(self) -> Self::Key;
     fn one(self) -> Self::Key;
 
+    /// Whether all of `count` vectors of `bits` are below `target`, which is no NaN. A NaN is not.
+    #[inline(always)]
+    fn all_below<S: Simd>(
+        self,
+        target: Self::Vector<S>,
+        count: usize,
+        bits: impl Fn(usize) -> Lanes<S, Self::Lane>,
+    ) -> bool {
+        let mut below = self.of::<S>(bits(0)).simd_lt(target);
+        for index in 1..count {
+            below &= self.of::<S>(bits(index)).simd_lt(target);
+        }
+        below.all_true()
+    }
+
     #[inline(always)]
     fn load<S: Simd>(self, simd: S, bytes: &[u8]) -> Self::Vector<S> {
         self.of::<S>(Bytes::from_bytes(SimdBase::from_slice(simd, bytes)))
@@ -140,6 +155,28 @@ impl Keys for Halves {
         let first_negative_nan = i16::MIN + self.infinity + 1;
         let negate = bits.simd_lt(first_negative_nan).select(splat(-1), splat(0));
         ((bits & i16::MAX) ^ negate) - negate
+    }
+
+    /// Half the work of making keys. Below a positive target, signed bits compare as they are.
+    /// Below any other, only negative floats can be, and flipped magnitudes put those in order.
+    #[inline(always)]
+    fn all_below<S: Simd>(
+        self,
+        target: S::i16s,
+        count: usize,
+        bits: impl Fn(usize) -> S::i16s,
+    ) -> bool {
+        let splat = |value| S::i16s::splat(target.token(), value);
+        let positive = target.simd_gt(0);
+        let (flip, bound) =
+            (positive.select(splat(0), splat(i16::MAX)), positive.select(target, target - 1));
+        let (mut top, mut most_negative) = (bits(0) ^ flip, bits(0).cast_unsigned());
+        for index in 1..count {
+            top = top.max(bits(index) ^ flip);
+            most_negative = most_negative.max(bits(index).cast_unsigned());
+        }
+        let negative_infinity = (i16::MIN + self.infinity) as u16;
+        (top.simd_lt(bound) & most_negative.simd_le(negative_infinity)).all_true()
     }
 
     #[inline(always)]

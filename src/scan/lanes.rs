@@ -107,6 +107,18 @@ impl<'a, K: Keys> Standings<'a, K> {
         (Self { top, first, count, mark, tie_limit }, rest)
     }
 
+    /// The standings of `len` rows from `start`, with one bounds check.
+    #[inline(always)]
+    pub fn part(&mut self, start: usize, len: usize) -> Standings<'_, K> {
+        Standings {
+            top: &mut self.top[start..][..len],
+            first: &mut self.first[start..][..len],
+            count: &mut self.count[start..][..len],
+            mark: &mut self.mark[start..][..len],
+            tie_limit: &mut self.tie_limit[start..][..len],
+        }
+    }
+
     /// Sets each row's `tie_limit`, where lanes number the `classes` from 0.
     #[inline(always)]
     pub fn limit_ties(&mut self, labels: &[i32], optimistic: bool, classes: Range<usize>) {

@@ -17,7 +17,7 @@ use fearless_simd::prelude::*;
 use super::keys::{Keys, Lane, Lanes};
 use super::lanes::{BEST_AND_RANK, Goal, Standing, Standings};
 use super::{Ranking, Scan};
-use crate::lookahead::Lookahead;
+
 use crate::operand::{Operand, Run, step};
 
 const BLOCK_BYTES: usize = 16;
@@ -48,15 +48,16 @@ pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
         && classes == 2;
 
     for run in operand.runs(rows) {
-        let mut lookahead = operand.lookahead(run.offset);
         let mut done = 0;
         if in_pairs {
             done = run.len - run.len % lanes;
-            let pairs = &bytes[run.offset..][..done * operand.row_bytes()];
-            see_pairs::<S, K, GOAL>(simd, keys, pairs, run, &mut lookahead, &mut standings);
+            see_pairs::<S, K, GOAL>(simd, keys, operand, Run { len: done, ..run }, &mut standings);
         }
+        let mut lookahead = operand.lookahead(Run { len: run.len - done, ..run }, Some(lanes));
         // Lanes past a run's end hold whatever follows it. The next run's results replace theirs.
-        for row in (done..run.len).step_by(lanes) {
+        for turn in 0..(run.len - done).div_ceil(lanes) {
+            let (row, passed) =
+                (done + lookahead.piece_at(turn) * lanes, turn.wrapping_mul(group_bytes));
             let (offset, at) = (run.offset_of(row), run.start + row);
             let group = in_place.at(offset).unwrap_or_else(
                 #[inline(always)]
@@ -69,7 +70,7 @@ pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
                     SimdBase::from_slice(simd, &standings.tie_limit[at..at + lanes]);
             }
             for index in 0..classes / tile {
-                lookahead.pass(offset + index * lanes * BLOCK_BYTES);
+                lookahead.pass(passed.wrapping_add(index * lanes * BLOCK_BYTES));
                 let columns = group.transpose(index);
                 unrolled!(column < tile => standing.see(keys, keys.of::<S>(columns[column])));
             }
@@ -79,7 +80,7 @@ pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
                     standing.see(keys, keys.of::<S>(columns[column]));
                 });
             }
-            lookahead.pass(offset.wrapping_add(group_bytes));
+            lookahead.pass(passed.wrapping_add(group_bytes));
             standings.store(at, &standing);
         }
     }
@@ -91,14 +92,15 @@ pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
 fn see_pairs<S: Simd, K: Keys, const GOAL: Goal>(
     simd: S,
     keys: K,
-    pairs: &[u8],
+    operand: &Operand<'_>,
     run: Run,
-    lookahead: &mut Lookahead,
     standings: &mut Standings<'_, K>,
 ) {
     let (lanes, size) = (K::Vector::<S>::LEN, size_of::<K::Lane>());
+    let pairs = &operand.bytes[run.offset..][..run.len * 2 * size];
+    let mut lookahead = operand.lookahead(run, None);
     for (index, group) in pairs.chunks_exact(2 * lanes * size).enumerate() {
-        lookahead.pass(run.offset + index * group.len());
+        lookahead.pass((index + 1) * group.len());
         let (low, high) = group.split_at(lanes * size);
         let (first, second) = keys.load(simd, low).deinterleave(keys.load(simd, high));
         let mut standing = Standing::<S, K, GOAL>::new(simd);

@@ -6,6 +6,7 @@
 //!         for each vector of rows: load its standing, see those classes, store it
 //! ```
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -13,7 +14,7 @@ use fearless_simd::prelude::*;
 use super::keys::{Keys, Lane, Lanes};
 use super::lanes::{BEST_AND_RANK, Goal, MAX_LANES, ONE_HOT, Standing, Standings};
 use super::{Ranking, Scan, Verdicts};
-use crate::lookahead::prefetch;
+use crate::lookahead::{LINE, prefetch};
 use crate::operand::{Operand, Run, step};
 
 /// Planes read side by side. More would evict each other when their stride is a power of two.
@@ -96,42 +97,17 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
         let offset_of = |class| step(run.offset, class, operand.columns.stride);
         let vector_bytes = Self::LANES * Self::SIZE;
 
-        let whole = if contiguous { run.len / Self::LANES } else { 0 };
-        // Too few planes are made up with repeats, which are skipped.
-        let class_at = |at: usize| classes.start + at.min(classes.len() - 1);
-        let planes: [_; PLANES] = std::array::from_fn(|at| {
-            &operand.bytes[offset_of(class_at(at))..][..whole * vector_bytes]
-        });
-        // What will be read in each plane's place next: a later class, or else the following rows.
-        let following: [_; PLANES] = std::array::from_fn(|at| {
-            let class = classes.end + at;
-            let offset = if class < operand.columns.len {
-                offset_of(class)
-            } else {
-                offset_of(at).wrapping_add(run.len * Self::SIZE)
-            };
-            operand.bytes.as_ptr().addr().wrapping_add(offset)
-        });
-        for index in 0..whole {
-            let mut standing = self.standings.load::<S, GOAL>(
-                simd,
-                keys,
-                index * Self::LANES,
-                classes.start - base,
-            );
-            for at in 0..PLANES {
-                prefetch(following[at].wrapping_add(index * vector_bytes));
-                if at < classes.len() {
-                    standing.see(
-                        keys,
-                        keys.load(simd, &planes[at][index * vector_bytes..][..vector_bytes]),
-                    );
-                }
-            }
-            self.standings.store(index * Self::LANES, &standing);
+        // Whole cache lines of contiguous rows, which is nearly everything.
+        let lines = if contiguous { run.len * Self::SIZE / LINE } else { 0 };
+        let line_rows = LINE / Self::SIZE;
+        match classes.len() {
+            1 => self.see_lines::<1>(run, lines, classes.start, base),
+            2 => self.see_lines::<2>(run, lines, classes.start, base),
+            3 => self.see_lines::<3>(run, lines, classes.start, base),
+            _ => self.see_lines::<PLANES>(run, lines, classes.start, base),
         }
 
-        for row in (whole * Self::LANES..run.len).step_by(Self::LANES) {
+        for row in (lines * line_rows..run.len).step_by(Self::LANES) {
             let mut standing =
                 self.standings.load::<S, GOAL>(simd, keys, row, classes.start - base);
             for class in classes.clone() {
@@ -151,6 +127,37 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
                 standing.see(keys, keys.load(simd, bytes));
             }
             self.standings.store(row, &standing);
+        }
+    }
+
+    /// Takes in the first `lines` cache lines of `N` classes from `first`.
+    #[inline(always)]
+    fn see_lines<const N: usize>(&mut self, run: Run, lines: usize, first: usize, base: usize) {
+        let Self { simd, keys, operand, .. } = *self;
+        if lines == 0 {
+            return;
+        }
+        let offset_of = |class| step(run.offset, class, operand.columns.stride);
+        let planes: [&[[u8; LINE]]; N] =
+            from_fn(|at| &operand.bytes[offset_of(first + at)..].as_chunks().0[..lines]);
+        // What is read next: the following classes, or else the first ones of the following rows.
+        let following: [usize; PLANES] = from_fn(|at| {
+            let last_classes = first + N == operand.columns.len;
+            let (class, row) = if last_classes { (at, run.len) } else { (first + N + at, 0) };
+            let offset = step(offset_of(class.min(operand.columns.len - 1)), row, run.stride);
+            operand.bytes.as_ptr().addr().wrapping_add(offset)
+        });
+        for line in 0..lines {
+            following.iter().for_each(|start| prefetch(start.wrapping_add(line * LINE)));
+            let mut standings = self.standings.part(line * (LINE / Self::SIZE), LINE / Self::SIZE);
+            for row in (0..LINE / Self::SIZE).step_by(Self::LANES) {
+                let mut standing = standings.load::<S, GOAL>(simd, keys, row, first - base);
+                for plane in planes {
+                    let bytes = &plane[line][row * Self::SIZE..][..Self::LANES * Self::SIZE];
+                    standing.see(keys, keys.load(simd, bytes));
+                }
+                standings.store(row, &standing);
+            }
         }
     }
 

@@ -9,11 +9,11 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
 
-use super::keys::{Keys, Lane, Mask};
+use super::keys::{Keys, Lane, Lanes, Mask};
 use super::{MISS, OneHot, Ranking, Scan};
 use crate::NO_CLASS;
-use crate::lookahead::Lookahead;
-use crate::operand::{Operand, step};
+use crate::lookahead::{Lookahead, STREAMS};
+use crate::operand::{Operand, Run, step};
 
 /// One bit for each element of a stretch.
 type Bits = u128;
@@ -21,22 +21,23 @@ type Bits = u128;
 /// From this length up, a row is ranked as several streams of its own, and not fetched ahead:
 /// stopping at a miss then saves most of its reading.
 const LONG_ROW_BYTES: usize = 80 << 10;
-const STREAMS: usize = 4;
 
 #[inline(always)]
 pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
     let Scan { operand, rows, out, .. } = scan;
     let mut copy = [K::Lane::of(0); Bits::BITS as usize];
-    let mut row = Row::new(simd, keys, operand, &mut copy);
-    let streams =
-        if operand.row_bytes() < LONG_ROW_BYTES || ranking.with_predictions { 1 } else { STREAMS };
+    let in_streams = operand.row_bytes() >= LONG_ROW_BYTES && !ranking.with_predictions;
     for run in operand.runs(rows) {
-        for (in_run, at) in run.in_block().enumerate() {
+        let lookahead = if in_streams { Lookahead::IDLE } else { operand.lookahead(run, Some(1)) };
+        let mut row = Row::new(simd, keys, operand, lookahead, &mut copy);
+        for turn in 0..run.len {
+            let at = row.take_turn(run, turn);
             let label = ranking.labels[at];
             let (mut prediction, mut rank) = (NO_CLASS, MISS);
             let mut needs_rank = label >= 0;
-            row.move_to(run.offset_of(in_run), needs_rank && streams == 1);
-            if needs_rank && ranking.with_predictions {
+            if !needs_rank {
+                row.lookahead.skip(row.passed + operand.row_bytes());
+            } else if ranking.with_predictions {
                 let best = row.best::<false>();
                 prediction = if keys.is_nan(best.top) { NO_CLASS } else { best.first };
                 rank = if prediction == label { 0 } else { MISS };
@@ -44,9 +45,8 @@ pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking
                 needs_rank = prediction != label && prediction != NO_CLASS && !ranking.is_top_1();
             }
             if needs_rank {
-                rank = row.rank(label as usize, &ranking, streams);
+                rank = row.rank(label as usize, &ranking, in_streams);
             }
-            row.lookahead.pass(row.offset + operand.row_bytes());
             (out.predictions[at], out.ranks[at]) = (prediction, rank);
         }
     }
@@ -56,12 +56,11 @@ pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking
 pub(super) fn one_hot<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>) {
     let Scan { operand, rows, out, .. } = scan;
     let mut copy = [K::Lane::of(0); Bits::BITS as usize];
-    let mut row = Row::new(simd, keys, operand, &mut copy);
     for run in operand.runs(rows) {
-        for (in_run, at) in run.in_block().enumerate() {
-            row.move_to(run.offset_of(in_run), true);
+        let mut row = Row::new(simd, keys, operand, operand.lookahead(run, Some(1)), &mut copy);
+        for turn in 0..run.len {
+            let at = row.take_turn(run, turn);
             let Best { low, top, first, repeated } = row.best::<true>();
-            row.lookahead.pass(row.offset + operand.row_bytes());
             out.predictions[at] = OneHot::label(keys, low, top, first, repeated);
         }
     }
@@ -85,6 +84,8 @@ struct Row<'a, S, K: Keys> {
     bytes: &'a [u8],
     copy: &'a mut [K::Lane],
     lookahead: Lookahead,
+    /// The bytes of the run that were scanned before this row.
+    passed: usize,
 }
 
 impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
@@ -93,23 +94,31 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
     const STRETCH: usize = if Self::SIZE <= 2 { 128 } else { 64 };
 
     #[inline(always)]
-    fn new(simd: S, keys: K, operand: &'a Operand<'a>, copy: &'a mut [K::Lane]) -> Self {
-        let (classes, lookahead) = (operand.columns.len, Lookahead::IDLE);
-        Self { simd, keys, operand, classes, offset: 0, bytes: &[], copy, lookahead }
+    fn new(
+        simd: S,
+        keys: K,
+        operand: &'a Operand<'a>,
+        lookahead: Lookahead,
+        copy: &'a mut [K::Lane],
+    ) -> Self {
+        let classes = operand.columns.len;
+        Self { simd, keys, operand, classes, offset: 0, bytes: &[], copy, lookahead, passed: 0 }
     }
 
+    /// Moves to the row whose turn it is, and returns its position in the block.
     #[inline(always)]
-    fn move_to(&mut self, offset: usize, look_ahead: bool) {
-        let operand = self.operand;
-        self.offset = offset;
-        self.lookahead = if look_ahead { operand.lookahead(offset) } else { Lookahead::IDLE };
+    fn take_turn(&mut self, run: Run, turn: usize) -> usize {
+        let (operand, row) = (self.operand, self.lookahead.piece_at(turn));
+        self.offset = run.offset_of(row);
+        self.passed = turn * run.stride.unsigned_abs();
         if operand.columns.stride == Self::SIZE as isize && !operand.swapped {
-            self.bytes = &operand.bytes[offset..][..self.classes * Self::SIZE];
+            self.bytes = &operand.bytes[self.offset..][..self.classes * Self::SIZE];
         }
+        run.start + row
     }
 
     #[inline(always)]
-    fn rank(&mut self, label: usize, ranking: &Ranking<'_>, streams: usize) -> i32 {
+    fn rank(&mut self, label: usize, ranking: &Ranking<'_>, in_streams: bool) -> i32 {
         let (operand, keys, classes) = (self.operand, self.keys, self.classes);
         let bits = operand.read(step(self.offset, label, operand.columns.stride));
         let target = keys.of::<S>(SimdBase::splat(self.simd, bits));
@@ -119,7 +128,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         let tie_limit = if ranking.optimistic { 0 } else { label };
         // One stream starts at the label, where a closer look is certain, and wraps round. A hit then
         // takes the same branches in every row. Several streams take turns from the start.
-        let (mut start, stride, total, skew) = if streams == 1 {
+        let (mut start, stride, total, skew) = if !in_streams {
             (
                 label - label % Self::STRETCH,
                 Self::STRETCH,
@@ -127,17 +136,20 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                 0,
             )
         } else {
-            let stride = classes.div_ceil(streams).next_multiple_of(Self::STRETCH);
-            (0, stride, stride * streams, Self::STRETCH)
+            let stride = classes.div_ceil(STREAMS).next_multiple_of(Self::STRETCH);
+            (0, stride, stride * STREAMS, Self::STRETCH)
         };
         let mut rank = 0;
         for seen in (0..total).step_by(Self::STRETCH) {
-            self.lookahead.pass(self.offset + seen * Self::SIZE);
+            self.lookahead.pass(self.passed + seen * Self::SIZE);
             let stretch = self.stretch(start);
-            if !stretch.all(
-                #[inline(always)]
-                |keys| keys.simd_lt(target),
-            ) && start < classes
+            if start < classes
+                && !keys.all_below::<S>(
+                    target,
+                    Stretch::<S, K>::VECTORS,
+                    #[inline(always)]
+                    |index| stretch.lanes(index),
+                )
             {
                 let own = Bits::from(label.wrapping_sub(start) < Self::STRETCH)
                     << (label % Self::STRETCH);
@@ -153,10 +165,10 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                     );
                     rank += (above | (rivals & wins_ties)).count_ones() as i32;
                     if rank >= ranking.limit
-                        || !stretch.all(
+                        || stretch.bits(
                             #[inline(always)]
-                            |next| !keys.nans::<S>(next),
-                        )
+                            |next| keys.nans::<S>(next),
+                        ) != 0
                     {
                         return MISS;
                     }
@@ -175,7 +187,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         let mut low = K::Vector::<S>::splat(simd, K::HIGHEST);
         let mut nans = Mask::<S, K::Lane>::splat(simd, false);
         for start in (0..self.classes).step_by(Self::STRETCH) {
-            self.lookahead.pass(self.offset + start * Self::SIZE);
+            self.lookahead.pass(self.passed + start * Self::SIZE);
             let stretch = self.stretch(start);
             let (mut lows, mut tops) = (stretch.vector(0), stretch.vector(0));
             for index in 0..Stretch::<S, K>::VECTORS {
@@ -219,9 +231,8 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
     #[inline(always)]
     fn stretch(&mut self, start: usize) -> Stretch<'_, S, K> {
         let from = start.min(self.classes - Self::STRETCH);
-        let span = from * Self::SIZE..(from + Self::STRETCH) * Self::SIZE;
-
-        let bytes = match self.bytes.get(span) {
+        let size = Self::STRETCH * Self::SIZE;
+        let bytes = match self.bytes.get(from * Self::SIZE..).and_then(|rest| rest.get(..size)) {
             Some(bytes) => bytes,
             None => {
                 let (stride, copy) = (self.operand.columns.stride, &mut self.copy[..Self::STRETCH]);
@@ -246,18 +257,14 @@ impl<S: Simd, K: Keys> Stretch<'_, S, K> {
     const VECTORS: usize = Row::<S, K>::STRETCH / Self::LANES;
 
     #[inline(always)]
-    fn vector(&self, index: usize) -> K::Vector<S> {
+    fn lanes(&self, index: usize) -> Lanes<S, K::Lane> {
         let size = Self::LANES * size_of::<K::Lane>();
-        self.keys.load(self.simd, &self.bytes[index * size..][..size])
+        Bytes::from_bytes(SimdBase::from_slice(self.simd, &self.bytes[index * size..][..size]))
     }
 
     #[inline(always)]
-    fn all(&self, test: impl Fn(K::Vector<S>) -> Mask<S, K::Lane>) -> bool {
-        let mut passed = test(self.vector(0));
-        for index in 1..Self::VECTORS {
-            passed &= test(self.vector(index));
-        }
-        passed.all_true()
+    fn vector(&self, index: usize) -> K::Vector<S> {
+        self.keys.of::<S>(self.lanes(index))
     }
 
     /// The elements of its own that pass the test.
