@@ -120,18 +120,19 @@ def execute(arguments: Sequence[str], folder: Path, watch_memory: bool = False) 
     command = [sys.executable, *arguments]
     # Installed packages have their bytecode cached, whatever this shell's settings are.
     cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
-    with subprocess.Popen(
-        command, cwd=folder, env=os.environ | cached, stdout=subprocess.PIPE, text=True
-    ) as process:
+    output = folder / "output.txt"
+    with (
+        output.open("w") as file,
+        subprocess.Popen(command, cwd=folder, env=os.environ | cached, stdout=file) as process,
+    ):
         while watch_memory and process.poll() is None:
             with suppress(OSError, IndexError):
                 status = Path(f"/proc/{process.pid}/status").read_text()
                 peak = max(peak, int(status.split("RssAnon:")[1].split()[0]))
             time.sleep(0.001)
-        output, _ = process.communicate()
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return Run(time.perf_counter() - start, peak * 1024 / 1e6 or float("nan"), output)
+    return Run(time.perf_counter() - start, peak * 1024 / 1e6 or float("nan"), output.read_text())
 
 
 def measure(arguments: Sequence[str], folder: Path) -> Run:

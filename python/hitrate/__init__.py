@@ -1,7 +1,7 @@
 """Exact classification accuracy at the speed of memory."""
 
 import importlib
-from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from hitrate._config import get_num_threads, set_num_threads, show_config
 from hitrate._core import __version__
@@ -25,7 +25,9 @@ from hitrate.metrics import (
     TopKCategoricalAccuracy,
 )
 from hitrate.report import Report
-from hitrate.sources import open as open  # Not in __all__, where it would hide the built-in.
+
+if TYPE_CHECKING:
+    from hitrate.sources import open as open  # Not in __all__, where it would hide the built-in.
 
 __all__ = [
     "Accuracy",
@@ -53,8 +55,10 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> ModuleType:
-    """The modules for frameworks are imported on first use."""
+def __getattr__(name: str) -> Any:
+    """Import these on first use, to keep `import hitrate` quick."""
+    if name == "open":
+        return importlib.import_module("hitrate.sources").open
     if name in ("keras", "transformers"):
         return importlib.import_module(f"hitrate.{name}")
     raise AttributeError(f"module 'hitrate' has no attribute {name!r}")

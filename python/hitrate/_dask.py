@@ -21,6 +21,25 @@ _FAN_IN = 8
 """How many counts one task merges. Each may hold a confusion matrix."""
 
 
+class _Job:
+    """What the tasks of one call share."""
+
+    def __init__(self, new_counter: Callable[[], Counter], grid: Grid) -> None:
+        self._new_counter, self._grid = new_counter, grid
+
+    def count_block(self, block: Block, *pieces: ArrayLike) -> Counter:
+        counter = self._new_counter()
+        with single_threaded():
+            self._grid.count(counter, block, pieces)
+        return counter
+
+    def merge_counts(self, *counters: Counter) -> Counter:
+        # Into a new one, since Dask may use a task's inputs again after a worker dies.
+        merged = self._new_counter()
+        merged.merge_state(list(counters))
+        return merged
+
+
 def with_known_shape(array: da.Array) -> da.Array:
     """Chunks that come from a DataFrame or a mask have no length until they are computed."""
     return array.copy().compute_chunk_sizes() if math.isnan(array.size) else array
@@ -38,18 +57,17 @@ def count_on_dask(
         itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(lengths)]))
         for lengths in chunks
     ]
-    # As tasks of their own, these are sent once, and not with every block.
-    shared = dask.delayed((new_counter, grid), traverse=False)
+    job = dask.delayed(_Job(new_counter, grid))  # So it is sent once, and not with every block.
     counters = []
     for at, block in zip(np.ndindex(*map(len, chunks)), itertools.product(*spans), strict=True):
         parts = [
             pieces[name][tuple(0 if axis is None else at[axis] for axis in axes)]
             for name, axes in grid.axes.items()
         ]
-        counters.append(dask.delayed(_count_block)(shared, block, *parts))
+        counters.append(job.count_block(block, *parts))
     while len(counters) > 1:
         groups = [counters[at : at + _FAN_IN] for at in range(0, len(counters), _FAN_IN)]
-        counters = [dask.delayed(_merge_counts)(shared, *group) for group in groups]
+        counters = [job.merge_counts(*group) for group in groups]
     total: Counter = _compute(counters[0], progress)
     return total
 
@@ -68,21 +86,6 @@ def _rechunked(value: ArrayLike, chunks: list[Any]) -> Any:
     if isinstance(value, da.Array):
         return value.rechunk(tuple(chunks)).to_delayed()
     return da.from_array(value, tuple(chunks), name=False).to_delayed()
-
-
-def _count_block(shared: tuple[Callable[[], Counter], Grid], block: Block, *pieces: Any) -> Counter:
-    new_counter, grid = shared
-    counter = new_counter()
-    with single_threaded():
-        grid.count(counter, block, pieces)
-    return counter
-
-
-def _merge_counts(shared: tuple[Callable[[], Counter], Grid], *counters: Counter) -> Counter:
-    # Into a new one, since Dask may use a task's inputs again after a worker dies.
-    merged = shared[0]()
-    merged.merge_state(list(counters))
-    return merged
 
 
 def _compute(task: Any, progress: bool | None) -> Any:

@@ -11,11 +11,12 @@ import numpy as np
 from hitrate._arrays import ArrayLike, as_array, framework_of, is_instance
 from hitrate._errors import BadValueError
 from hitrate._grid import Arguments, Counter, Grid, predictions
+from hitrate._lazy import is_lazy
 from hitrate._options import check_classes, check_ignored_labels, check_ks
 from hitrate._reader import Reader
 from hitrate._streaming import count_in_blocks
 from hitrate._text import as_labels
-from hitrate.sources import Source, is_lazy
+from hitrate.sources import Source
 from hitrate.sources.tables import TableSource
 
 _READER_OPTIONS = ("k", "axis", "ignore_class", "classes", "threshold")
@@ -57,10 +58,9 @@ def count(
 
             # Workers may not see this machine's files.
             arguments = {n: v[()] if isinstance(v, Source) else v for n, v in arguments.items()}
-            return count_on_dask(
-                partial(make_counter, **options), grid, arguments, progress
-            ).result()
-        count_in_blocks(counter, grid, arguments, progress)
+            counter = count_on_dask(partial(make_counter, **options), grid, arguments, progress)
+        else:
+            count_in_blocks(counter, grid, arguments, progress)
         return counter.result()
 
 
@@ -73,7 +73,7 @@ def _prepared(name: str, value: ArrayLike) -> ArrayLike:
         from hitrate._dask import with_known_shape
 
         return with_known_shape(value)
-    if is_lazy(value) or (framework_of(value) and name in predictions({name: value})):
+    if is_lazy(value) or (framework_of(value) and name not in ("y_true", "sample_weight")):
         return value
     array = as_array(value, name)
     # Objects may be numbers, which their dtype does not tell.

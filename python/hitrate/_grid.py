@@ -1,6 +1,5 @@
 """Cut the arguments of a call into blocks that hold the same rows."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, Self
@@ -38,7 +37,6 @@ class Grid:
     Attributes:
         rows: The shape of the rows.
         axes: For each axis of each argument, its axis of the rows, or None if it is never cut.
-        row_bytes: The size of one row of the largest argument.
     """
 
     def __init__(self, reader: Reader, arguments: Arguments) -> None:
@@ -63,8 +61,6 @@ class Grid:
         self.axes = {
             name: self._axes(each.shape, class_axes.get(name)) for name, each in given.items()
         }
-        largest = max(math.prod(shape) * dtype.itemsize for shape, dtype in given.values())
-        self.row_bytes = largest / max(math.prod(self.rows), 1)
 
     def index(self, name: str, block: Block) -> Block:
         """The part of an argument that holds a block of rows."""

@@ -4,6 +4,9 @@ import itertools
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
+from hitrate._arrays import ArrayLike
 from hitrate._errors import Shape
 from hitrate._grid import Arguments, Counter, Grid, predictions
 from hitrate._progress import progress_bar
@@ -44,7 +47,7 @@ def _blocks(grid: Grid, arguments: Arguments) -> Iterator[Block]:
 
 def _block_shape(grid: Grid, arguments: Arguments) -> Shape:
     """Start from one stored chunk, or one row, and grow from the last axis to the first."""
-    most = rows_per_block(grid.row_bytes)
+    most = rows_per_block(max(map(_cost, arguments.values())) / math.prod(grid.rows))
     scores = predictions(arguments)[0]
     shape = [1] * len(grid.rows)
     chunks = getattr(arguments[scores], "chunks", None)
@@ -56,6 +59,13 @@ def _block_shape(grid: Grid, arguments: Arguments) -> Shape:
     for axis in reversed(range(len(shape))):
         shape[axis] = min(shape[axis] * max(most // math.prod(shape), 1), grid.rows[axis])
     return tuple(shape)
+
+
+def _cost(value: ArrayLike) -> float:
+    """Its bytes, discounted where slices are views: those may be larger, which is quicker."""
+    in_place = isinstance(value, np.ndarray) or (isinstance(value, Source) and value.mapped)
+    size: int = math.prod(value.shape) * np.dtype(value.dtype).itemsize
+    return size / 8 if in_place else size
 
 
 def _plainest(index: Block) -> slice | Block:

@@ -4,12 +4,12 @@ from functools import cached_property
 from typing import Any, Self
 
 from hitrate._arrays import ArrayLike
+from hitrate._lazy import is_lazy
 from hitrate._options import IgnoredLabels, Ties, check_flag, check_positive
 from hitrate._reader import Auto, Axis, Classes, Ks, Reader
 from hitrate.comparison import Comparison, compare_batch
 from hitrate.evaluator import Evaluator
 from hitrate.report import Report
-from hitrate.sources import is_lazy
 
 
 def evaluate(

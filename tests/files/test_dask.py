@@ -111,3 +111,4 @@ def test_a_worker_that_dies_mid_run(run, cluster, tmp_path):
     scores = da.from_array(run[1], (3, 4)).map_blocks(die_once, meta=run[1][:0])
     assert figures(run[0], scores) == figures(*run)
     assert Path(died).exists()
+    cluster.wait_for_workers(2, timeout=60)  # A cluster may hang if it closes during a restart.

@@ -81,6 +81,13 @@ def test_line_breaks_between_quotes(table, check):
     check("run.csv run.csv")
 
 
+@pytest.mark.parametrize("later", ["plain", 'a "quoted" word'])
+def test_an_open_quote_swallows_no_rows(command, later):
+    rows = ["label\tpred\ttext", *["1\t1\tplain"] * 9, '0\t1\t"Hello', f"0\t0\t{later}"]
+    write("run.tsv", "\n".join(rows) + "\n")
+    command.refuses("score run.tsv run.tsv", "run.tsv, line 11 opens a quote")
+
+
 def test_text_that_looks_like_a_comment_is_a_row(table, check):
     save(table.set_axis(["# A heading", "plain"] * 30).rename_axis("text"), "run.csv")
     check("run.csv run.csv")
@@ -187,8 +194,8 @@ def test_named_columns_follow_the_classes_file(run, check, command):
 
 
 def test_one_hot_labels_follow_the_scores_by_name(run, check):
-    save(pd.get_dummies(np.array(NAMES)[run[0]]).iloc[:, ::-1], "labels.csv")
-    save(pd.DataFrame(run[1], columns=NAMES), "scores.csv")
+    save(pd.get_dummies(np.array(NAMES)[run[0]]).iloc[:, ::-1].add_prefix("is_"), "labels.csv")
+    save(pd.DataFrame(run[1], columns=NAMES).add_prefix("p_"), "scores.csv")
     check("labels.csv scores.csv")
 
 
@@ -201,11 +208,31 @@ def test_two_models_are_matched_by_column_name_and_id(run, table, command):
     assert comparison["accuracy_b"] == np.mean(run[1].argmax(axis=1) == run[0])
 
 
+@pytest.mark.parametrize(("a", "b"), [("p_1,p_2", "p_0,p_1"), ("cat,dog", "cat,emu")])
+def test_two_models_with_other_classes(command, a, b):
+    write("a.csv", f"label,{a}\n1,0.3,0.7\n")
+    write("b.csv", f"{b}\n0.3,0.7\n")
+    command.refuses("compare a.csv a.csv b.csv", "b.csv", "only some of the classes")
+
+
+def test_a_classes_file_overrules_numbered_columns(run, check):
+    save(pd.DataFrame(run[1], columns=["V1", "V2", "V3", "V4"]), "run.csv")
+    write("classes.txt", "0\n1\n2\n3\n")
+    check("labels.npy run.csv --classes classes.txt")
+
+
+def test_a_parquet_column_of_nulls_is_not_passed_over(table, command):
+    save(table.assign(p_4=None), "run.parquet")
+    command.refuses("score run.parquet run.parquet", "row 0, column 'p_4' is empty")
+
+
 def test_numbers_among_text_classes_are_names(command):
     write("run.csv", "label,1,2,other\n1,0.8,0.1,0.1\n2,0.1,0.8,0.1\n")
     write("classes.txt", "1\n2\nother\n")
     assert command.json("score run.csv run.csv --classes classes.txt")["hits"] == 2
     assert command.json("score run.csv run.csv")["hits"] == 2
+    save(pd.read_csv("run.csv"), "run.parquet")
+    assert command.json("score run.parquet run.parquet")["hits"] == 2
 
 
 @pytest.mark.parametrize("header", ["", "label\n", "Results\n\nLabel\n"])
@@ -297,6 +324,12 @@ def test_bad_parquet_lists(command, bad, mention):
     command.refuses(
         "score run.parquet run.parquet", "run.parquet, row 20, column 'logits'", mention
     )
+
+
+def test_many_parquet_columns():
+    scores = np.random.default_rng(0).random((50, 40))
+    save(pd.DataFrame(scores).add_prefix("p."), "run.parquet", row_group_size=20)
+    np.testing.assert_array_equal(hitrate.open("run.parquet")[:], scores)
 
 
 def test_parquet_cut_short(table, command):

@@ -5,9 +5,9 @@ import os
 import re
 from pathlib import Path
 
-from hitrate.sources._source import Source, is_lazy
+from hitrate.sources._source import Source
 
-__all__ = ["Source", "is_lazy", "open"]
+__all__ = ["Source", "open"]
 
 _ARRAYS = (".npy", ".npz", ".safetensors")
 _PARQUET = (".parquet", ".pq")

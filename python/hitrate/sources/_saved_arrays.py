@@ -52,6 +52,8 @@ def open_array(source: str, paths: list[Path], suffix: str, name: str | None) ->
 class Saved(Source):
     """An array whose bytes lie in a file, and are mapped a block at a time."""
 
+    mapped = True
+
     def __init__(self, path: Path, name: str | None, header: Header) -> None:
         self.name = f"{path}:{name}" if name else str(path)
         self._path = path.absolute()
@@ -76,6 +78,8 @@ class Saved(Source):
 
 class Zipped(Saved):
     """A member of an `.npz`, unpacked and checked against its CRC as it is read."""
+
+    mapped = False
 
     def __init__(self, path: Path, name: str | None) -> None:
         import zipfile
@@ -142,6 +146,7 @@ class Shards(Source):
                 )
         self.name = name
         self.borders = [0, *itertools.accumulate(shard.shape[0] for shard in shards)]
+        self.mapped = first.mapped
         self._shards = shards
         self._dtype = np.result_type(*{shard.dtype for shard in shards})
 

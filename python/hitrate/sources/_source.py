@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from hitrate._arrays import Array, framework_of
+from hitrate._arrays import Array
 from hitrate._errors import Shape
 
 Block = tuple[slice, ...]
@@ -20,9 +20,6 @@ BLOCK_BYTES = 32 * 2**20
 BLOCK_ROWS = 2**20
 """Bounds what is held for each row, such as text, which the dtype's size does not show."""
 
-_IN_MEMORY = ("pandas", "polars", "scipy", "sparse", "cupy", "keras")
-"""Libraries whose objects only look lazy."""
-
 
 class Source(ABC):
     """A lazy array. Slicing it reads that part as a NumPy array."""
@@ -31,6 +28,8 @@ class Source(ABC):
     """What messages call it."""
     paths: Sequence[Path] = ()
     """The files behind what `open` returns."""
+    mapped = False
+    """Whether a slice is a view of the file, and takes no memory."""
     borders: Sequence[int] = ()
     """Where on the first axis each shard starts. A slice across one is copied."""
 
@@ -64,20 +63,6 @@ class Source(ABC):
 
     def __repr__(self) -> str:
         return f"hitrate.open({self.name!r})"
-
-
-def is_lazy(value: object) -> bool:
-    """Whether `value` is read by slicing, as a source and h5py's, Zarr's and Dask's arrays are."""
-    if value is None or isinstance(value, np.ndarray | np.generic | list):
-        return False
-    if isinstance(value, Source):
-        return True
-    kind = type(value)
-    if not hasattr(kind, "__getitem__") or any(
-        base.__module__.partition(".")[0] in _IN_MEMORY for base in kind.__mro__
-    ):
-        return False
-    return hasattr(value, "shape") and hasattr(value, "dtype") and framework_of(value) is None
 
 
 def shape_of(block: Block) -> Shape:

@@ -9,10 +9,10 @@ import numpy as np
 from hitrate.sources._source import Source
 from hitrate.sources.tables import TableSource
 from hitrate.sources.tables._choice import Role, choose, named_columns
-from hitrate.sources.tables._classes import Classes, arrange
+from hitrate.sources.tables._classes import Classes, find_classes, follow_classes
 from hitrate.sources.tables._delimited import DelimitedFile
-from hitrate.sources.tables._file import Column, TableFile
 from hitrate.sources.tables._doubts import check_lengths, check_one_hot, check_unlisted_text
+from hitrate.sources.tables._file import Column, TableFile
 from hitrate.sources.tables._pairing import check_gaps, check_ids, join
 from hitrate.sources.tables._table import Columns, Table
 
@@ -43,15 +43,18 @@ def bind(
         key=lambda each: each is labels,
     )
 
-    for source in class_columns:
-        if len(source.columns) > 1 and not predicted:
-            classes = arrange(source, classes, _first_words(labels))
+    chosen_by_user = classes is not None
+    for source in (each for each in class_columns if each.columns[1:] and not predicted):
+        if classes is None:
+            classes = find_classes(source, _first_words(labels))
+        else:
+            follow_classes(source, classes, chosen_by_user)
     for source in class_columns:
         _read_classes_as_text(source, classes)
     if isinstance(labels, Columns) and labels.dtype == object:
         ignored = [*map(str, ignored)]
     for source in chosen.values():
-        source.table.want(source.columns)
+        source.table.want(source.columns, source.view)
 
     if labels is not None:
         _check(labels, list(with_classes.values())[1:], joined=bool(ids), predicted=predicted)
@@ -120,7 +123,7 @@ def _choose_columns(
         source, role = sources[name], roles.get(name, "predicted" if predicted else "scores")
         table = tables[source.paths]
         chosen[name] = choose(source.name, table, source.wanted, role, taken[table])
-        if name in roles:
+        if name in roles and len(table.columns) > 1:
             taken[table] |= {column.key for column in chosen[name].columns}
     return {name: chosen[name] for name in sources}
 
@@ -149,7 +152,7 @@ def _pair_rows(
     apart = {name: each for name, each in chosen.items() if each.table is not first.table}
     if ids:
         loose = [name for name, each in given.items() if name not in chosen and each.shape]
-        if loose and len(given) > 1:
+        if loose:
             raise ValueError(f"{loose[0]} is not a table, so it has no ids to join on.")
         return {
             name: join(first.table, ids[first.table], each, ids[each.table])

@@ -23,7 +23,7 @@ from hitrate.sources.tables._table import Columns, Table
 
 Role: TypeAlias = Literal["labels", "scores", "predicted", "weights"]
 
-_USUAL_NAMES = {"labels": LABEL, "predicted": PREDICTION, "weights": WEIGHT}
+_USUAL_NAMES = {"labels": LABEL, "scores": PREDICTION, "predicted": PREDICTION, "weights": WEIGHT}
 _DRESSED_NUMBER = re.compile(r"\W*\d[\d.,\s]*(e[+-]?\d+)?\W*", re.I)
 """Such as 45% or [0.1: a score that cannot be read, and must not be passed over as text."""
 _SUM_TOLERANCE = 0.05
@@ -58,21 +58,12 @@ def choose(
     if name is not None and not columns:
         raise _no_such_column(table, name, 0)
     columns = [c for c in columns if c.key not in taken and not _only_marks_rows(c)]
-    if (
-        len(columns) > 1
-        and role in _USUAL_NAMES
-        and not (role == "labels" and _is_one_hot(columns))
-    ):
-        columns = [c for c in columns if _USUAL_NAMES[role].fullmatch(c.name)] or columns
     if len(columns) > 1:
-        scores = [column for column in columns if not _is_no_score(column, columns)]
-        guesses = [c for c in columns if role == "scores" and PREDICTION.fullmatch(c.name)]
-        # Among other columns, one that is left may be anything unless it holds fractions.
-        lone = len(scores) == 1 and not (role == "scores" and _is_score_like(scores[0]))
-        columns = (guesses if lone or not scores else scores) if role != "weights" else []
+        columns = _narrow(columns, role)
     if not columns or (len(columns) > 1 and name is None and not _may_be_matrix(columns, role)):
+        noun = role if role in ("labels", "weights") else "predictions"
         raise ValueError(
-            f"{source} does not say which columns hold the {_NOUNS[role]}. "
+            f"{source} does not say which columns hold the {noun}. "
             f"Name them as {table.name}:NAME, from {listed(c.name for c in table.columns)}."
         )
     chosen = _as_source(source, table, columns, role)
@@ -81,12 +72,18 @@ def choose(
     return chosen
 
 
-_NOUNS = {
-    "labels": "labels",
-    "scores": "predictions",
-    "predicted": "predictions",
-    "weights": "weights",
-}
+def _narrow(columns: list[Column], role: Role) -> list[Column]:
+    """Those of several columns that fit `role`."""
+    usual = [column for column in columns if _USUAL_NAMES[role].fullmatch(column.name)]
+    if role == "labels" and _is_one_hot(columns):
+        return columns
+    if role == "weights" or (usual and role != "scores"):
+        return usual
+    scores = [column for column in columns if not _is_no_score(column, columns)]
+    # A single column that is left over may be anything, unless it holds fractions or lists.
+    if len(scores) > 1 or (role == "scores" and scores and _is_score_like(scores[0])):
+        return scores
+    return usual
 
 
 def _as_source(source: str, table: Table, columns: list[Column], role: Role) -> Columns:

@@ -1,8 +1,9 @@
 """The class of each score column, from the columns' names."""
 
+import itertools
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from hitrate.sources._source import listed
 from hitrate.sources.tables._names import numbered
@@ -11,34 +12,48 @@ from hitrate.sources.tables._table import Columns
 Classes = list[int | str]
 
 
-def arrange(scores: Columns, classes: Classes | None, words: Collection[str]) -> Classes | None:
-    """Put the columns in the order of `classes`, or find their classes and return those.
-
-    `words` are some of the labels, if they are text.
-    """
+def find_classes(scores: Columns, words: Collection[str]) -> Classes | None:
+    """The classes that the names give. `words` are some of the labels, if those are text."""
     if not scores.table.has_header:
-        return classes
-    names = [column.name for column in scores.columns]
-    numbers = _numbers(scores)
-    if numbers is not None:
-        order = sorted(range(len(names)), key=numbers.__getitem__)
-        _reorder(scores, order)
-        names, numbers = [names[at] for at in order], sorted(numbers)
-    spellings = _spellings(names)
-    if classes is not None:
-        _follow(scores, classes, [*spellings, *([list(map(str, numbers))] if numbers else [])])
-        return classes
-    if words:
-        best = max(spellings, key=lambda spelling: len(set(spelling).intersection(words)))
-        if len(set(best)) == len(best) and not set(best).isdisjoint(words):
-            return list(best)
         return None
-    if numbers is not None:
+    numbers = _sort_by_number(scores)
+    names = [column.name for column in scores.columns]
+    if words:
+        names = max(_spellings(names), key=lambda each: len(set(each).intersection(words)))
+        if set(names).isdisjoint(words):
+            return None
+    elif numbers is not None:
         return list(numbers)
     return list(names) if all(names) and len(set(names)) == len(names) else None
 
 
-def _numbers(scores: Columns) -> list[int] | None:
+def follow_classes(scores: Columns, classes: Classes, chosen_by_user: bool) -> None:
+    """Reorder columns that are named after `classes`. Others are taken to be in their order."""
+    if not scores.table.has_header:
+        return
+    numbers = _sort_by_number(scores)
+    names, wanted = [column.name for column in scores.columns], list(map(str, classes))
+    ours = _spellings(names) + ([list(map(str, numbers))] if numbers else [])
+    theirs = _spellings(wanted) if isinstance(classes[0], str) else [wanted]
+    for fold, found, expected in itertools.product((str.strip, str.casefold), ours, theirs):
+        positions = {fold(name): at for at, name in enumerate(found)}
+        order = [positions.get(fold(name), -1) for name in expected]
+        if sorted(order) == list(range(len(names))):
+            scores.columns = [scores.columns[at] for at in order]
+            return
+    # A user's list overrules numbers, as for V1 to V10 with labels from 0, and may rename.
+    for found, expected in itertools.product([] if numbers and chosen_by_user else ours, theirs):
+        known = set(expected)
+        pairs = zip(found, expected, strict=False)
+        if any(a in known and (a != b or not chosen_by_user) for a, b in pairs):
+            raise ValueError(
+                f"{scores.name} has columns {listed(names)}, which name only some of the classes "
+                f"{listed(wanted)}."
+            )
+
+
+def _sort_by_number(scores: Columns) -> list[int] | None:
+    """If the names are one stem and a number, sort the columns by it, and return the numbers."""
     found = [numbered(column.name) for column in scores.columns]
     numbers = [each[1] for each in found if each]
     if len({each and each[0] for each in found}) > 1 or not numbers:
@@ -48,7 +63,10 @@ def _numbers(scores: Columns) -> list[int] | None:
             f"{scores.name} has several columns for one class, among "
             f"{listed(column.name for column in scores.columns)}."
         )
-    return numbers
+    scores.columns = [
+        scores.columns[at] for at in sorted(range(len(numbers)), key=numbers.__getitem__)
+    ]
+    return sorted(numbers)
 
 
 def _spellings(names: list[str]) -> list[list[str]]:
@@ -56,29 +74,3 @@ def _spellings(names: list[str]) -> list[list[str]]:
     shared = os.path.commonprefix(names)  # noqa: RUF071
     cuts = [0, *(match.end() for match in re.finditer(r"[\W_]", shared))]
     return [[name[cut:] for name in names] for cut in cuts]
-
-
-def _follow(scores: Columns, classes: Classes, spellings: list[list[str]]) -> None:
-    """Reorder columns that are named after `classes`. Others are taken to be in their order."""
-    wanted = [str(each) for each in classes]
-    for fold in (str, str.casefold):
-        for spelling in spellings:
-            positions = {fold(name): at for at, name in enumerate(spelling)}
-            if len(positions) == len(spelling) == len(wanted) and positions.keys() == set(
-                map(fold, wanted)
-            ):
-                _reorder(scores, [positions[fold(name)] for name in wanted])
-                return
-    if isinstance(classes[0], str):
-        known = set(wanted)
-        for spelling in spellings:
-            pairs = zip(spelling, wanted, strict=False)
-            if not all(map(numbered, spelling)) and any(a != b and a in known for a, b in pairs):
-                raise ValueError(
-                    f"{scores.name} has columns {listed(spelling)}, which name only some of the "
-                    f"classes {listed(wanted)}, in another order."
-                )
-
-
-def _reorder(scores: Columns, order: Sequence[int]) -> None:
-    scores.columns = [scores.columns[at] for at in order]

@@ -57,18 +57,23 @@ def unique_keys(names: Sequence[str]) -> list[str]:
     return [name if first[name] == at else f"{name}#{at + 1}" for at, name in enumerate(names)]
 
 
-def to_numpy(values: pa.ChunkedArray) -> Array:
-    """A column that has no nulls and no lists."""
-    kind = values.type
-    if not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)):
-        # One Python string for each word, not for each row.
-        text = values.cast(pa.large_string()).combine_chunks().dictionary_encode()
-        codes: Array = np.from_dlpack(text.indices)
-        return np.array(text.dictionary.to_pylist(), object)[codes]
-    if pa.types.is_boolean(kind):
+def in_one_piece(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(values, pa.Array):
+        return values
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+
+
+def to_numpy(values: pa.Array | pa.ChunkedArray) -> Array:
+    """Values that hold no nulls and no lists."""
+    values = in_one_piece(values)
+    if pa.types.is_integer(values.type) or pa.types.is_floating(values.type):
+        # Arrow's own to_numpy imports pandas, which takes longer than scoring most files.
+        return np.from_dlpack(values)
+    if pa.types.is_boolean(values.type):
         return to_numpy(values.cast(pa.uint8())).view(bool)
-    # Arrow's own to_numpy imports pandas, which takes longer than scoring most files.
-    return np.from_dlpack(values.combine_chunks())
+    # One Python string for each word, not for each row.
+    text = values.cast(pa.large_string()).dictionary_encode()
+    return np.array(text.dictionary.to_pylist(), object)[to_numpy(text.indices)]
 
 
 def is_list(kind: pa.DataType) -> bool:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,14 @@ from hitrate._errors import Shape
 from hitrate.sources._source import Block, Source, rows_per_block, spill
 from hitrate.sources.tables._file import Column, to_numpy
 from hitrate.sources.tables._names import is_id
-from hitrate.sources.tables._table import Columns, Table
+from hitrate.sources.tables._table import Columns, Table, View
+
+
+class SortedIds(NamedTuple):
+    table: Table
+    ids: pa.Array
+    rows: Array
+    """Where each id stands in the table."""
 
 
 class Reordered(Source):
@@ -53,20 +61,15 @@ class Reordered(Source):
 
 def join(labels: Table, label_id: Column, other: Columns, other_id: Column) -> Source:
     """`other` with its rows in the order of the ids in `labels`."""
-    import pyarrow.compute as pc
-
-    wanted, found = _all_ids(labels, label_id), _all_ids(other.table, other_id)
-    for table, ids in ((labels, wanted), (other.table, found)):
-        firsts = to_numpy(pc.index_in(ids, ids))
-        if (repeats := firsts != np.arange(len(firsts), dtype=firsts.dtype)).any():
-            row = int(repeats.argmax())
-            raise ValueError(
-                f"{table.place(row)} repeats the id {ids[row].as_py()!r} of "
-                f"{table.place(int(firsts[row]))}."
-            )
-    order = _positions(labels, wanted, other.table, found)
-    if len(found) > len(wanted):
-        _positions(other.table, found, labels, wanted)
+    ids = [_all_ids(labels, label_id), _all_ids(other.table, other_id)]
+    with suppress(pa.ArrowInvalid):
+        ids = [each.cast(pa.int64()) for each in ids]  # They sort many times quicker than text.
+    ours, theirs = _sort(labels, ids.pop(0)), _sort(other.table, ids.pop())
+    if not ours.ids.equals(theirs.ids):
+        for one, another in ((ours, theirs), (theirs, ours)):
+            _check_matched(one, another)
+    order = np.empty(labels.rows, np.intp)
+    order[ours.rows] = theirs.rows
     return Reordered(other, order) if (order[1:] < order[:-1]).any() else other
 
 
@@ -76,10 +79,11 @@ def check_ids(labels: Columns, other: Columns) -> bool:
     shared = sorted(ours.keys() & theirs.keys(), key=lambda name: (name != "id", name))
     if not shared:
         return False
-    pair = [(labels.table, _as_text(ours[shared[0]])), (other.table, _as_text(theirs[shared[0]]))]
-    for table, column in pair:
-        table.want([column])
-    other.checks.append(partial(_compare_ids, pair))
+    sides = []
+    for table, column in ((labels.table, ours[shared[0]]), (other.table, theirs[shared[0]])):
+        sides.append((table, partial(_ids, column)))
+        table.want([_as_text(column)], sides[-1][1])
+    other.checks.append(partial(_compare_ids, ours[shared[0]].name, sides))
     return True
 
 
@@ -108,18 +112,18 @@ def _id_columns(source: Columns) -> dict[str, Column]:
     }
 
 
-def _compare_ids(pair: list[tuple[Table, Column]], rows: slice, _: Array) -> None:
+def _compare_ids(name: str, sides: Sequence[tuple[Table, View]], rows: slice, _: Array) -> None:
     import pyarrow.compute as pc
 
-    (labels, label_id), (other, _other_id) = pair
-    ours, theirs = (_ids(table.read(rows), column) for table, column in pair)
+    labels, other = (table for table, _ in sides)
+    ours, theirs = (pa.chunked_array(table.read(view, rows)) for table, view in sides)
     same = pc.equal(ours, theirs)
     if not pc.all(same).as_py():
         at = int(to_numpy(same).argmin())
         raise ValueError(
             f"{labels.place(rows.start + at)} has the id {ours[at].as_py()!r}, and "
             f"{other.place(rows.start + at)} has {theirs[at].as_py()!r}. "
-            f"To join the rows by id, pass id={label_id.name!r} to hitrate.open."
+            f"To join the rows by id, pass id={name!r} to hitrate.open."
         )
 
 
@@ -128,28 +132,40 @@ def _as_text(column: Column) -> Column:
     return column._replace(dtype=np.dtype(object))
 
 
-def _ids(batch: pa.Table, column: Column) -> pa.ChunkedArray:
+def _ids(column: Column, batch: pa.Table) -> pa.Array:
     import pyarrow.compute as pc
 
-    ids = batch.column(column.key).cast(pa.large_string())
+    ids = batch.column(column.key).cast(pa.large_string()).combine_chunks()
     # Whole numbers that passed through floats are written as 7.0.
     return pc.replace_substring_regex(ids, r"\.0$", "") if column.sample.dtype.kind == "f" else ids
 
 
-def _all_ids(table: Table, column: Column) -> pa.ChunkedArray:
-    batches = table.batches([_as_text(column)])
-    chunks = [chunk for batch in batches for chunk in _ids(batch, column).chunks]
-    return pa.chunked_array(chunks, pa.large_string())
+def _all_ids(table: Table, column: Column) -> pa.Array:
+    return pa.concat_arrays([_ids(column, batch) for batch in table.batches([_as_text(column)])])
 
 
-def _positions(table: Table, ids: pa.ChunkedArray, other: Table, among: pa.ChunkedArray) -> Array:
+def _sort(table: Table, ids: pa.Array) -> SortedIds:
     import pyarrow.compute as pc
 
-    positions = pc.index_in(ids, among)
-    if positions.null_count:
-        row = int(to_numpy(positions.is_null()).argmax())
+    order = pc.sort_indices(ids)
+    ids, rows = ids.take(order), to_numpy(order)
+    repeats = to_numpy(pc.equal(ids[1:], ids[:-1]))
+    if repeats.any():
+        at = int(repeats.argmax())
         raise ValueError(
-            f"{table.place(row)} has the id {ids[row].as_py()!r}, which {other.name} lacks "
-            f"({positions.null_count:,} unmatched in all)."
+            f"{table.place(int(rows[at + 1]))} repeats the id {ids[at].as_py()!r} of "
+            f"{table.place(int(rows[at]))}."
         )
-    return to_numpy(positions)
+    return SortedIds(table, ids, rows)
+
+
+def _check_matched(one: SortedIds, other: SortedIds) -> None:
+    import pyarrow.compute as pc
+
+    unmatched = np.flatnonzero(~to_numpy(pc.is_in(one.ids, other.ids)))
+    if len(unmatched):
+        at = int(unmatched[one.rows[unmatched].argmin()])
+        raise ValueError(
+            f"{one.table.place(int(one.rows[at]))} has the id {one.ids[at].as_py()!r}, which "
+            f"{other.table.name} lacks ({len(unmatched):,} unmatched in all)."
+        )

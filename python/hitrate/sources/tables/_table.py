@@ -5,7 +5,6 @@ import itertools
 import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,9 @@ from hitrate._arrays import Array
 from hitrate._errors import Shape
 from hitrate.sources._source import Block, Source, listed, shape_of
 from hitrate.sources.tables._file import Column, TableFile, is_list, to_numpy
+
+View = Callable[[pa.Table], Any]
+"""Makes an array of a batch's rows."""
 
 
 class Table:
@@ -35,6 +37,7 @@ class Table:
         self.rows = self._starts[-1]
         self.columns = next((file for file in files if file.rows), first).columns()
         self._wanted: dict[str, Column] = {}
+        self._views: list[View] = []
         self._lock = threading.Lock()
         self._rewind()
 
@@ -43,20 +46,25 @@ class Table:
         starts = zip(self._starts, self._files, strict=False)
         return [start + gap for start, file in starts for gap in file.gaps]
 
-    def want(self, columns: Sequence[Column]) -> None:
-        """Have `read` give these columns too."""
+    def want(self, columns: Sequence[Column], view: View) -> None:
+        """Have each batch include `columns`, and keep what `view` makes of it."""
         self._wanted |= {column.key: column for column in columns}
+        self._views.append(view)
         self._rewind()
 
-    def read(self, rows: slice) -> pa.Table:
+    def read(self, view: View, rows: slice) -> list[Any]:
+        """The pieces of a view that make up some rows."""
         with self._lock:
-            if rows.start < self._first_row:
-                self._rewind()
             try:
-                return self._advance(rows.start, rows.stop)
+                self._advance(rows.start, rows.stop)
             except BaseException:
                 self._rewind()  # The batches end at an error.
                 raise
+            return [
+                views[view][max(rows.start - held.start, 0) : rows.stop - held.start]
+                for held, views in self._held
+                if held.start < rows.stop
+            ]
 
     def batches(self, columns: Sequence[Column]) -> Iterator[pa.Table]:
         return (batch for file in self._files for batch in file.batches(columns))
@@ -67,25 +75,20 @@ class Table:
 
     def _rewind(self) -> None:
         self._batches = self.batches(list(self._wanted.values()))
-        self._held: list[pa.Table] = []
-        self._first_row = self._end_row = 0
+        self._held: list[tuple[range, dict[View, Any]]] = []
 
-    def _advance(self, start: int, stop: int) -> pa.Table:
-        while True:
-            while self._held and self._first_row + self._held[0].num_rows <= start:
-                self._first_row += self._held.pop(0).num_rows
-            if self._end_row >= stop:
-                break
+    def _advance(self, start: int, stop: int) -> None:
+        if self._held and start < self._held[0][0].start:
+            self._rewind()
+        end = self._held[-1][0].stop if self._held else 0
+        self._held = [each for each in self._held if each[0].stop > start]
+        while end < stop:
             batch = next(self._batches, None)
             if batch is None:
-                raise ValueError(f"{self.name} ends after {self._end_row} of its {self.rows} rows.")
-            self._held.append(batch)
-            self._end_row += batch.num_rows
-        try:
-            held = pa.concat_tables(self._held, promote_options="permissive")
-        except pa.ArrowException as error:
-            raise ValueError(f"The shards of {self.name} differ in type: {error}") from None
-        return held.slice(start - self._first_row, stop - start)
+                raise ValueError(f"{self.name} ends after {end:,} of its {self.rows:,} rows.")
+            rows = range(end, end := end + batch.num_rows)
+            if end > start:
+                self._held.append((rows, {view: view(batch) for view in self._views}))
 
 
 class Columns(Source):
@@ -109,8 +112,8 @@ class Columns(Source):
         rows, *others = block
         if math.prod(shape_of(block)) == 0:
             return np.empty(shape_of(block), self.dtype)
-        table = self.table.read(rows).select(self._keys)
-        values = self._matrix(table) if len(self.columns) > 1 else self._values(table.column(0))
+        pieces = self.table.read(self.view, rows)
+        values: Array = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
         for check in self.checks:
             check(rows, values)
         return values[(slice(None), *others)]
@@ -120,20 +123,18 @@ class Columns(Source):
         position = f", position {row[1:]}" if row[1:] else ""
         return self.table.place(row[0]) + column + position, ()
 
-    @cached_property
-    def _keys(self) -> list[str]:
-        return [column.key for column in self.columns]
-
-    def _values(self, values: pa.ChunkedArray) -> Array:
-        while is_list(values.type):
-            values = pa.chunked_array([chunk.flatten() for chunk in values.chunks])
-        return to_numpy(values).reshape(-1, *self.shape[1:])
-
-    def _matrix(self, table: pa.Table) -> Array:
-        kinds = set(table.schema.types)
+    def view(self, batch: pa.Table) -> Array:
+        batch = batch.select([column.key for column in self.columns])
+        if batch.num_columns == 1:
+            values = batch.column(0)
+            while is_list(values.type):
+                values = pa.chunked_array([chunk.flatten() for chunk in values.chunks])
+            if self.columns[0].is_text:
+                values = values.cast(pa.large_string())
+            return to_numpy(values).reshape(batch.num_rows, *self.shape[1:])
+        # Column after column is the quickest copy, and the core reads either order.
+        kinds = set(batch.schema.types)
         if len(kinds) == 1 and pa.types.is_floating(kinds.pop()):
-            # Column after column is one copy, and the core reads either order.
-            tensors = [batch.to_tensor(row_major=False) for batch in table.to_batches()]
-            planes = [np.asarray(tensor).T for tensor in tensors]
-            return (planes[0] if len(planes) == 1 else np.concatenate(planes, axis=1)).T
-        return np.stack([to_numpy(values) for values in table.columns]).T
+            parts = [np.asarray(each.to_tensor(row_major=False)) for each in batch.to_batches()]
+            return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return np.stack([to_numpy(values) for values in batch.columns]).T
