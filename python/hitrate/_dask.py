@@ -49,25 +49,33 @@ def count_on_dask(
     new_counter: Callable[[], Counter], grid: Grid, arguments: Arguments, progress: bool | None
 ) -> Counter:
     chunks = _row_chunks(grid, arguments)
-    pieces = {
-        name: _rechunked(value, [-1 if axis is None else chunks[axis] for axis in grid.axes[name]])
+    tasks = {
+        name: value.rechunk(
+            [-1 if axis is None else chunks[axis] for axis in grid.axes[name]]
+        ).to_delayed()
         for name, value in arguments.items()
+        if isinstance(value, da.Array)
     }
     spans = [
         itertools.starmap(slice, itertools.pairwise([0, *itertools.accumulate(lengths)]))
         for lengths in chunks
     ]
-    job = dask.delayed(_Job(new_counter, grid))  # So it is sent once, and not with every block.
+    # All else travels inside the tasks. As tasks of its own, it would draw the scores to it.
+    job = _Job(new_counter, grid)
+    count_block = dask.delayed(job.count_block)
+    merge_counts = dask.delayed(job.merge_counts)
     counters = []
     for at, block in zip(np.ndindex(*map(len, chunks)), itertools.product(*spans), strict=True):
         parts = [
-            pieces[name][tuple(0 if axis is None else at[axis] for axis in axes)]
+            tasks[name][tuple(0 if axis is None else at[axis] for axis in axes)]
+            if name in tasks
+            else arguments[name][grid.index(name, block)]
             for name, axes in grid.axes.items()
         ]
-        counters.append(job.count_block(block, *parts))
+        counters.append(count_block(block, *parts))
     while len(counters) > 1:
         groups = [counters[at : at + _FAN_IN] for at in range(0, len(counters), _FAN_IN)]
-        counters = [job.merge_counts(*group) for group in groups]
+        counters = [merge_counts(*group) for group in groups]
     total: Counter = _compute(counters[0], progress)
     return total
 
@@ -80,12 +88,6 @@ def _row_chunks(grid: Grid, arguments: Arguments) -> list[tuple[int, ...]]:
         # A block needs whole rows. Take fewer of them, so that it grows no larger than usual.
         scores = scores.rechunk([-1 if axis is None else "auto" for axis in axes])
     return [scores.chunks[axes.index(axis)] for axis in range(len(grid.rows))]
-
-
-def _rechunked(value: ArrayLike, chunks: list[Any]) -> Any:
-    if isinstance(value, da.Array):
-        return value.rechunk(tuple(chunks)).to_delayed()
-    return da.from_array(value, tuple(chunks), name=False).to_delayed()
 
 
 def _compute(task: Any, progress: bool | None) -> Any:

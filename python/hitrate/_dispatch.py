@@ -53,11 +53,10 @@ def count(
             ties="first", detail="totals", **{key: options[key] for key in _READER_OPTIONS}
         )
         grid = Grid(reader, arguments)
-        if any(map(_is_dask, scores)) and not any(isinstance(each, Source) for each in scores):
+        lazy = list(filter(is_lazy, scores))
+        if lazy and all(map(_is_dask, lazy)):
             from hitrate._dask import count_on_dask
 
-            # Workers may not see this machine's files.
-            arguments = {n: v[()] if isinstance(v, Source) else v for n, v in arguments.items()}
             counter = count_on_dask(partial(make_counter, **options), grid, arguments, progress)
         else:
             count_in_blocks(counter, grid, arguments, progress)

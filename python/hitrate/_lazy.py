@@ -13,7 +13,9 @@ def is_lazy(value: object) -> bool:
     if value is None or isinstance(value, np.ndarray | np.generic | list):
         return False
     kind = type(value)
-    if framework_of(value) or any(base.__module__.split(".")[0] in _IN_MEMORY for base in kind.__mro__):
+    if framework_of(value) or any(
+        base.__module__.split(".")[0] in _IN_MEMORY for base in kind.__mro__
+    ):
         return False
     # The class is asked first, since a source may read its file to find its shape.
     return hasattr(kind, "__getitem__") and all(

@@ -35,9 +35,9 @@ def follow_classes(scores: Columns, classes: Classes, chosen_by_user: bool) -> N
     names, wanted = [column.name for column in scores.columns], list(map(str, classes))
     ours = _spellings(names) + ([list(map(str, numbers))] if numbers else [])
     theirs = _spellings(wanted) if isinstance(classes[0], str) else [wanted]
-    for fold, found, expected in itertools.product((str.strip, str.casefold), ours, theirs):
-        positions = {fold(name): at for at, name in enumerate(found)}
-        order = [positions.get(fold(name), -1) for name in expected]
+    for exact, found, expected in itertools.product((True, False), ours, theirs):
+        positions = {name if exact else name.casefold(): at for at, name in enumerate(found)}
+        order = [positions.get(name if exact else name.casefold(), -1) for name in expected]
         if sorted(order) == list(range(len(names))):
             scores.columns = [scores.columns[at] for at in order]
             return
