@@ -16,10 +16,8 @@ use crate::{
     Argument, Engine, Error, Fault, IGNORED, Isa, NO_CLASS, Predictions, Rule, Tally, View,
 };
 
-/// Rows in a block: enough to hide the cost of each stage's set-up, and few enough for L1.
-const BLOCK_ROWS: usize = 1024;
-/// With the class axis outside, a block's rows are all that is contiguous, so it has more.
-const PLANAR_BLOCK_ROWS: usize = 4096;
+/// Rows in a block: enough to be read as long streams, and few enough for its buffers to stay cached.
+const BLOCK_ROWS: usize = 4096;
 /// A job aims for this many tasks, so that threads finish together.
 const TASKS: usize = 32;
 /// A task's bytes are kept in this range. Short tasks also keep a job quick to interrupt.
@@ -149,7 +147,7 @@ impl<'a> Job<'a> {
         let mut total: Option<Tally> = None;
         let count_task = |(block, counter): &mut (Block, Counter), rows: Range<usize>| {
             counter.start(self, rows.len());
-            for rows in pieces(rows, self.block_rows()) {
+            for rows in pieces(rows, BLOCK_ROWS) {
                 block.judge(self, engine.isa.level, rows, self.rule.needs_predictions())?;
                 counter.count(self, engine.isa.level, block);
             }
@@ -209,10 +207,10 @@ impl<'a> Job<'a> {
         write: impl Fn(&Block, &mut [T]) + Sync,
     ) -> Result<(), Error> {
         assert_eq!(out.len(), self.row_count(), "the output needs one element per row");
-        let (task_rows, block_rows) = (self.task_rows(engine), self.block_rows());
+        let task_rows = self.task_rows(engine);
         let tasks = pieces(0..out.len(), task_rows).zip(out.chunks_mut(task_rows));
         let write_task = |block: &mut Block, (rows, out): (Range<usize>, &mut [T])| {
-            for (rows, out) in pieces(rows, block_rows).zip(out.chunks_mut(block_rows)) {
+            for (rows, out) in pieces(rows, BLOCK_ROWS).zip(out.chunks_mut(BLOCK_ROWS)) {
                 block.judge(self, engine.isa.level, rows, with_predictions)?;
                 write(block, out);
             }
@@ -255,14 +253,6 @@ impl<'a> Job<'a> {
         self.y_true.row_bytes() + self.y_pred.row_bytes() + weights + ROW_OVERHEAD_BYTES
     }
 
-    fn is_planar(&self) -> bool {
-        is_planar(&self.y_pred) || is_planar(&self.y_true)
-    }
-
-    fn block_rows(&self) -> usize {
-        if self.is_planar() { PLANAR_BLOCK_ROWS } else { BLOCK_ROWS }
-    }
-
     /// With weights, borders do not depend on the engine, so sums have the same bits on any.
     fn task_rows(&self, engine: &Engine<'_>) -> usize {
         if !self.is_parallel() {
@@ -270,7 +260,7 @@ impl<'a> Job<'a> {
         }
         let bytes = (self.bytes() / TASKS).clamp(TASK_BYTES.start, TASK_BYTES.end);
         let rows = bytes.div_ceil(self.row_bytes());
-        if !self.is_planar() {
+        if !is_planar(&self.y_pred) && !is_planar(&self.y_true) {
             // Whole vectors of rows, except where rows are so long that a task has few.
             return if rows > 64 { rows.next_multiple_of(64) } else { rows };
         }
@@ -279,7 +269,7 @@ impl<'a> Job<'a> {
         let longer = self
             .row_count()
             .div_ceil(tasks)
-            .min(PLANAR_BLOCK_ROWS)
+            .min(BLOCK_ROWS)
             .min(PLANAR_TASK_BYTES / self.row_bytes());
         rows.max(longer).next_multiple_of(64)
     }

@@ -22,6 +22,14 @@ fn many_blocks_and_tasks() {
     }
 }
 
+/// Only arguments of several megabytes are read in stripes.
+#[test]
+fn larger_than_a_cache() {
+    for (seed, classes) in (0..8).zip([37, 301, 1500, 30_011].into_iter().cycle()) {
+        check(&mut Choices::new(seed, &[]), &[2_500_000 / classes], classes);
+    }
+}
+
 #[test]
 fn more_classes_than_a_16_bit_lane_can_number() {
     for seed in 0..40 {

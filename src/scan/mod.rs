@@ -27,8 +27,10 @@ pub(crate) use one_hot::OneHot;
 /// The rank of a row that is a hit at no `k`.
 pub(crate) const MISS: i32 = i32::MAX;
 
-/// Rows of up to this many classes are quicker several to a vector.
-const MAX_NARROW_CLASSES: usize = 192;
+/// Rows of up to this many bytes are quicker several to a vector.
+const MAX_NARROW_BYTES: usize = 800;
+/// The same for a rank, which is twice the narrow kernel's work and no more of the wide one's.
+const MAX_NARROW_RANK_BYTES: usize = 512;
 /// Shorter runs leave too many of a vector's lanes empty to be read plane by plane.
 const MIN_PLANAR_RUN: usize = 8;
 
@@ -101,12 +103,15 @@ impl Scan<'_> {
 impl WithKeys for (Scan<'_>, Option<Ranking<'_>>) {
     fn run<K: Keys>(self, keys: K) {
         let (scan, ranking) = self;
+        let ranks = ranking.is_some_and(|ranking| !ranking.is_top_1());
+        let most_bytes = if ranks { MAX_NARROW_RANK_BYTES } else { MAX_NARROW_BYTES };
         // The narrow kernel keeps a class number in each lane.
-        let narrow = scan.operand.columns.len <= MAX_NARROW_CLASSES.min(K::Lane::MAX_CLASSES);
+        let narrow = scan.operand.row_bytes() <= most_bytes
+            && scan.operand.columns.len <= K::Lane::MAX_CLASSES;
         match (ranking, narrow || is_planar(scan.operand)) {
             (None, true) => scan.by_lanes::<K, ONE_HOT>(keys, Ranking::default()),
-            (Some(ranking), true) if ranking.is_top_1() => scan.by_lanes::<K, BEST>(keys, ranking),
-            (Some(ranking), true) => scan.by_lanes::<K, BEST_AND_RANK>(keys, ranking),
+            (Some(ranking), true) if ranks => scan.by_lanes::<K, BEST_AND_RANK>(keys, ranking),
+            (Some(ranking), true) => scan.by_lanes::<K, BEST>(keys, ranking),
             (None, false) => dispatch!(scan.level, simd => wide::one_hot(simd, keys, scan)),
             (Some(ranking), false) => {
                 dispatch!(scan.level, simd => wide::scores(simd, keys, scan, ranking))
