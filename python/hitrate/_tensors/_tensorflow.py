@@ -26,7 +26,7 @@ def is_dense(tensor: Tensor) -> bool:
 
 
 def is_concrete(tensor: Tensor) -> bool:
-    return not tf.is_symbolic_tensor(tensor)
+    return tf.executing_eagerly() and not tf.is_symbolic_tensor(tensor)
 
 
 def on_host(tensor: Tensor) -> bool:

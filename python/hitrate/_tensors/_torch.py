@@ -30,7 +30,7 @@ def is_concrete(tensor: Tensor) -> bool:
 
 
 def on_host(tensor: Tensor) -> bool:
-    return bool(tensor.is_cpu)
+    return tensor.is_cpu and not hasattr(tensor, "placements")  # A DTensor is spread over ranks.
 
 
 def has_float64() -> bool:
@@ -94,7 +94,7 @@ def width(rows: Tensor) -> Tensor:
 
 def count(rows: Tensor) -> Tensor:
     # The sum first makes a copy in its own dtype.
-    return rows.sum(-1, dtype=torch.int32).long()
+    return rows.sum(-1, dtype=torch.int32)
 
 
 def take(rows: Tensor, columns: Tensor) -> Tensor:

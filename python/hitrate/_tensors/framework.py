@@ -45,7 +45,7 @@ class Framework(Protocol):
     def cast(self, tensor: Tensor, dtype: str) -> Tensor: ...
 
     def integers(self, tensor: Tensor) -> Tensor:
-        """`tensor` in the dtype of every position and count below."""
+        """`tensor` in the dtype of the columns below."""
 
     def comparable(self, tensor: Tensor) -> Tensor:
         """Values in the same order, in a dtype that the framework can compare."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any, Self, TypeVar
 
@@ -70,6 +71,14 @@ class Metric(Stateful, keras.metrics.Metric):
         }
         tensors = {name: _as_tensor(x, name) for name, x in given.items() if x is not None}
         scorer = self._plain._scorer
+        # PyTorch's steps are eager by default, and on a CPU the core is quicker than any operation.
+        if WIDEST_FLOAT == "float64" and all(map(_is_readable, tensors.values())):
+            with suppress(ValueError):  # Bad values are counted below, as in a compiled step.
+                totals = scorer.tally(y_true, y_pred, sample_weight).totals()
+                sums = np.zeros(len(_SUMS))
+                sums[:2] = totals["top_k"][0][1], totals["counted"][1]
+                self._sums.add(keras.ops.convert_to_tensor(sums, WIDEST_FLOAT))
+                return
         if error := shape_error(scorer, *[ops.shape(tensor) for tensor in tensors.values()]):
             raise ValueError(error)
         self._sums.add(_batch.count(scorer.rule, *[tensors.get(name) for name in given]))
@@ -163,6 +172,10 @@ def _as_tensor(value: ArrayLike, argument: str) -> Tensor:
         check_dtype(dtype, argument)
     # Naming the dtype keeps Keras from narrowing it.
     return keras.ops.convert_to_tensor(value, dtype if WIDEST_FLOAT == "float64" else None)
+
+
+def _is_readable(tensor: Tensor) -> bool:
+    return ops.is_concrete(tensor) and ops.on_host(tensor)
 
 
 def _as_number(value: float) -> Count | Value:

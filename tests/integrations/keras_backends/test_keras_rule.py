@@ -12,11 +12,18 @@ from support import BFLOAT16, CASES, SCORE_DTYPES, awkward_scores, case_argument
 
 import hitrate
 import hitrate.keras
+from hitrate.keras._backend import ops
 from hitrate.keras._shapes import shape_error
 
 ON_JAX = keras.backend.backend() == "jax"
 NEED_64_BITS = ("float64 near tie", "int64 scores beyond 2**53") if ON_JAX else ()
 METRIC_CASES = [c for c in CASES if c["call"] != "evaluate" and c["name"] not in NEED_64_BITS]
+
+
+@pytest.fixture(autouse=True)
+def as_on_a_gpu(monkeypatch):
+    """An eager update of host tensors would be left to the core."""
+    monkeypatch.setattr(ops, "on_host", lambda tensor: False)
 
 
 def compiled(metric):
