@@ -78,7 +78,7 @@ impl Block {
     fn read_weights(&mut self, stage: &Stage<'_>, weights: &Operand<'_>) -> Result<(), Error> {
         self.weights.resize(stage.rows.len(), 0.0);
         weights.fold_reals(stage.level, stage.rows.clone(), &mut self.weights, |_, weight| weight);
-        let is_bad = |weight: f64, _| !((weight >= 0.0) & (weight <= MAX_WEIGHT));
+        let is_bad = |weight: f64, _| !(0.0..=MAX_WEIGHT).contains(&weight);
         match stage.find(&self.weights, &self.labels, is_bad) {
             Some(row) => Err(stage.refuse(Argument::SampleWeight, weights, row, Fault::BadWeight)),
             None => Ok(()),
@@ -280,13 +280,14 @@ impl Stage<'_> {
     }
 
     fn update<T: Copy>(&self, out: &mut [i32], with: &[T], update: impl Fn(i32, T) -> i32 + Copy) {
-        dispatch!(self.level, _ => {
-            // A copy on this stack is known not to change as `out` is written.
-            let update = update;
+        /// As an argument, `update` is known not to change while `out` is written.
+        #[inline(always)]
+        fn each<T: Copy>(out: &mut [i32], with: &[T], update: impl Fn(i32, T) -> i32) {
             for (out, &value) in out.iter_mut().zip(with) {
                 *out = update(*out, value);
             }
-        });
+        }
+        dispatch!(self.level, _ => each(out, with, update));
     }
 
     /// The first row whose value and label are bad. The usual pass, which finds none, never exits

@@ -159,20 +159,28 @@ impl<'a> Operand<'a> {
 
     #[inline(always)]
     pub fn read<T: Pod>(&self, offset: usize) -> T {
-        let value = bytemuck::pod_read_unaligned(&self.bytes[offset..][..size_of::<T>()]);
+        let value = self.read_as_stored(offset);
         if self.swapped { swap_bytes(value) } else { value }
+    }
+
+    #[inline(always)]
+    fn read_as_stored<T: Pod>(&self, offset: usize) -> T {
+        bytemuck::pod_read_unaligned(&self.bytes[offset..][..size_of::<T>()])
     }
 
     /// Copies elements at one stride into `out`, in this machine's byte order.
     #[inline(never)]
     pub fn gather<T: Pod>(&self, offset: usize, stride: isize, out: &mut [T]) {
-        if stride == size_of::<T>() as isize && !self.swapped {
+        if stride == size_of::<T>() as isize {
             let out = bytemuck::cast_slice_mut(out);
             out.copy_from_slice(&self.bytes[offset..][..out.len()]);
         } else {
             for (at, out) in out.iter_mut().enumerate() {
-                *out = self.read(step(offset, at, stride));
+                *out = self.read_as_stored(step(offset, at, stride));
             }
+        }
+        if self.swapped {
+            out.iter_mut().for_each(|element| bytemuck::bytes_of_mut(element).reverse());
         }
     }
 

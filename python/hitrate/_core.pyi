@@ -30,7 +30,7 @@ NO_CLASS: int
 MAX_CONFUSION_CLASSES: int
 
 class Refusal(ValueError):
-    """Bad input. `args` is (kind, fact), and for a bad value (kind, fault, argument, row, value)."""
+    """Bad input. `args` is (kind, fact), or for a value (kind, fault, argument, row, value)."""
 
 @final
 class Rule:

@@ -65,8 +65,8 @@ def _value_fix(kind: str, argument: str, rule: Rule, use: Vocabulary) -> str:
     match kind:
         case "not_an_id" if argument == "y_pred":
             return (
-                f"y_pred must hold predicted classes here. For one score per row, use {use.binary}; "
-                f"for one per class, {use.ids}."
+                "y_pred must hold predicted classes here. "
+                f"For one score per row, use {use.binary}; for one per class, {use.ids}."
             )
         case "not_an_id" if rule.predictions == "scores":
             return f"For soft labels, one per class, use {use.one_hot}."

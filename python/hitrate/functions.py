@@ -28,7 +28,7 @@ def categorical_accuracy(
     >>> categorical_accuracy([[0, 0, 1], [0, 1, 0]], [[0.1, 0.9, 0.8], [0.05, 0.95, 0]])
     array([0., 1.], dtype=float32)
     """
-    return _hits(CategoricalAccuracy, y_true, y_pred, ignore_class, axis=axis)
+    return _hits(CategoricalAccuracy, y_true, y_pred, ignore_class=ignore_class, axis=axis)
 
 
 def sparse_categorical_accuracy(
@@ -39,7 +39,7 @@ def sparse_categorical_accuracy(
     >>> sparse_categorical_accuracy([1, -100], [[0.2, 0.8], [0.9, 0.1]], ignore_class=-100)
     array([ 1., nan], dtype=float32)
     """
-    return _hits(SparseCategoricalAccuracy, y_true, y_pred, ignore_class, axis=axis)
+    return _hits(SparseCategoricalAccuracy, y_true, y_pred, ignore_class=ignore_class, axis=axis)
 
 
 def top_k_categorical_accuracy(
@@ -52,7 +52,8 @@ def top_k_categorical_accuracy(
     ties: Ties = "first",
 ) -> Hits:
     """For each row, whether its one-hot label is among the `k` largest scores."""
-    return _hits(TopKCategoricalAccuracy, y_true, y_pred, ignore_class, k=k, axis=axis, ties=ties)
+    options = {"k": k, "axis": axis, "ties": ties}
+    return _hits(TopKCategoricalAccuracy, y_true, y_pred, ignore_class=ignore_class, **options)
 
 
 def sparse_top_k_categorical_accuracy(
@@ -67,7 +68,9 @@ def sparse_top_k_categorical_accuracy(
 ) -> Hits:
     """For each row, whether its class id is among the `k` largest scores."""
     options = {"k": k, "from_sorted_ids": from_sorted_ids, "axis": axis, "ties": ties}
-    return _hits(SparseTopKCategoricalAccuracy, y_true, y_pred, ignore_class, **options)
+    return _hits(
+        SparseTopKCategoricalAccuracy, y_true, y_pred, ignore_class=ignore_class, **options
+    )
 
 
 def binary_accuracy(
@@ -78,16 +81,14 @@ def binary_accuracy(
     ignore_class: IgnoredIds = None,
 ) -> Hits:
     """For each element, whether `y_true == (y_pred > threshold)`."""
-    return _hits(BinaryAccuracy, y_true, y_pred, ignore_class, threshold=threshold)
+    return _hits(BinaryAccuracy, y_true, y_pred, ignore_class=ignore_class, threshold=threshold)
 
 
-def _hits(
-    metric: Any, y_true: ArrayLike, y_pred: ArrayLike, ignore_class: IgnoredIds, **options: Any
-) -> Hits:
+def _hits(metric: Any, y_true: ArrayLike, y_pred: ArrayLike, **options: Any) -> Hits:
     try:
-        scorer = _cached_scorer(metric, ignore_class=ignore_class, **options)
+        scorer = _cached_scorer(metric, **options)
     except TypeError:  # An option is a list, which is no key, or is wrong, and then fails again.
-        scorer = _scorer(metric, ignore_class=ignore_class, **options)
+        scorer = _scorer(metric, **options)
     return scorer.hits(y_true, y_pred).view(Hits)
 
 

@@ -56,11 +56,12 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Standing<S, K, GOAL> {
     /// Takes in the next class.
     #[inline(always)]
     pub fn see(&mut self, keys: K, next: K::Vector<S>) {
-        let one = Lanes::<S, K::Lane>::splat(next.token(), K::Lane::of(1));
+        let zero = Lanes::<S, K::Lane>::splat(next.token(), K::Lane::of(0));
+        let one = zero + K::Lane::of(1);
         if GOAL == BEST_AND_RANK {
             let wins_tie = next.simd_eq(self.mark) & self.class.simd_lt(self.tie_limit);
             let ahead = next.simd_gt(self.mark) | wins_tie;
-            self.count += ahead.select(one, one - one);
+            self.count += ahead.select(one, zero);
         }
         if GOAL == ONE_HOT {
             self.count = next.simd_lt(self.top).select(self.count, self.class);
