@@ -424,3 +424,19 @@ def test_a_table_is_a_lazy_array(run, table):
     assert source.shape == (60, 4)
     for rows in (slice(40, 50), slice(3, 30), slice(0, 0)):
         np.testing.assert_array_equal(source[rows].astype(np.float32), run[1][rows])
+
+
+def test_a_lone_zero_above_both_columns_is_settled_by_the_user(command):
+    pd.Series([0, 1, 1, 2]).to_csv("labels.csv", index=False)
+    pd.Series([0, 1, 0, 0]).to_csv("predicted.csv", index=False)
+    with pytest.raises(ValueError, match=r"lone 0.*labels.csv:0.*labels.csv:column1"):
+        hitrate.evaluate(hitrate.open("labels.csv"), hitrate.open("predicted.csv"))
+    assert command.json("score labels.csv:0 predicted.csv:0")["accuracy"] == 2 / 4
+    assert command.json("score labels.csv:column1 predicted.csv")["accuracy"] == 3 / 5
+
+
+def test_a_loss_among_named_logits_is_not_a_class(run, check):
+    pd.DataFrame(run[1], columns=NAMES).assign(loss=99.5).to_csv("logits.csv", index=False)
+    with pytest.raises(ValueError, match="'loss'"):
+        hitrate.evaluate(run[0], hitrate.open("logits.csv"))
+    check(f"labels.npy logits.csv:{','.join(NAMES)}")

@@ -11,7 +11,12 @@ from hitrate.sources.tables import TableSource
 from hitrate.sources.tables._choice import Role, choose, named_columns
 from hitrate.sources.tables._classes import Classes, find_classes, follow_classes
 from hitrate.sources.tables._delimited import DelimitedFile
-from hitrate.sources.tables._doubts import check_lengths, check_one_hot, check_unlisted_text
+from hitrate.sources.tables._doubts import (
+    check_lengths,
+    check_lone_zeros,
+    check_one_hot,
+    check_unlisted_text,
+)
 from hitrate.sources.tables._file import Column, TableFile
 from hitrate.sources.tables._pairing import check_gaps, check_ids, join
 from hitrate.sources.tables._table import Columns, Table
@@ -64,6 +69,7 @@ def bind(
 
 
 def _check(labels: Any, predictions: list[Any], joined: bool, predicted: bool) -> None:
+    check_lone_zeros([labels, *predictions])
     for each in predictions:
         if not joined:
             check_lengths(labels, each)

@@ -13,6 +13,7 @@ from hitrate.sources.tables._names import (
     INDEX,
     LABEL,
     PREDICTION,
+    ROW_FIGURE,
     WEIGHT,
     is_id,
     is_pattern,
@@ -198,7 +199,7 @@ def _check_scores(scores: Columns, by_pattern: bool) -> None:
     for column, stem, others in zip(columns, stems, rest.T, strict=True):
         if in_series and stem != usual:
             raise refusal(column, f"others are named '{usual}*'")
-        if WEIGHT.fullmatch(column.name):
-            raise refusal(column, "it is named as a weight")
         if len(others) > 2 and (np.abs(others - 1) < 1e-3).all():
             raise refusal(column, "the others add up to 1 without it")
+        if ROW_FIGURE.fullmatch(column.name):
+            raise refusal(column, "it is named as a figure of the row")

@@ -25,6 +25,25 @@ def check_lengths(labels: Any, other: Any) -> None:
         raise ValueError(f"{_length(labels)}; {_length(other)}. They must have the same rows.")
 
 
+def check_lone_zeros(sources: Sequence[Any]) -> None:
+    """pandas heads an unnamed column with 0. In every file, that would pass for one more hit."""
+
+    def may_have_one(source: Any) -> bool:
+        if not isinstance(source, Columns) or source.table.has_header or source.table.columns[1:]:
+            return False
+        column = source.columns[0]
+        is_from_pandas = source.name.lower().endswith((".csv", ".tsv")) and not column.is_fractional
+        return is_from_pandas and column.sample[:1].tolist() == [0]
+
+    if all(map(may_have_one, sources)):
+        name = sources[0].name
+        raise ValueError(
+            f"{listed(source.name for source in sources)} each start with a lone 0, which may be "
+            f"pandas's header or a class. If it is a header, add :0 to each, as in {name}:0; "
+            f"if it is data, use {name}:column1."
+        )
+
+
 def check_one_hot(labels: Any, predictions: Any) -> None:
     """Text is read as floats, so rows of class ids would pass for soft labels."""
     if isinstance(labels, Columns) and labels.shape == predictions.shape and labels.columns[1:]:

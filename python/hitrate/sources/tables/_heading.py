@@ -102,6 +102,8 @@ def _find_header(
     def is_data(row: Row) -> bool:
         if len(row) != len(columns):
             return False
+        if row == ["0"] and "0" in wanted:
+            return row is not next(filter(any, rows))  # The user named pandas's lone header.
         mostly_numbers = sum(is_number(row[at]) for at in numeric) * 2 > len(numeric)
         return mostly_numbers and (by_position or not _numbers_columns(row, columns, numeric))
 

@@ -12,6 +12,11 @@ LABEL = re.compile(
 )
 PREDICTION = re.compile(r"(y[_ ]?)?pred(s|icted|ictions?)?([_ ]?(label|class))?([_ ]?id)?", re.I)
 WEIGHT = re.compile(r"(sample[_ ]?)?weights?", re.I)
+ROW_FIGURE = re.compile(
+    r"(sample[_ ]?)?weights?|loss|nll|entropy|margin|conf(idence)?|uncertainty|latency|timestamp",
+    re.I,
+)
+"""What people save beside a row's logits, and which its values do not tell from one."""
 NAME_OF_POSITION = re.compile(r"column(\d+$|[\[*?])")
 """The names that a table without a header gets, and patterns of them."""
 
