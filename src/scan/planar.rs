@@ -19,6 +19,8 @@ use crate::operand::{Operand, Run, step};
 
 /// Planes read side by side. More would evict each other when their stride is a power of two.
 const PLANES: usize = 4;
+/// How far ahead each plane is fetched: far enough to arrive in time, and near enough to stay in L1.
+const LEAD_LINES: usize = 24;
 
 #[inline(always)]
 pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
@@ -147,8 +149,12 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
             let offset = step(offset_of(class.min(operand.columns.len - 1)), row, run.stride);
             operand.bytes.as_ptr().addr().wrapping_add(offset)
         });
+        let lead = LEAD_LINES.min(lines);
+        let within: [usize; PLANES] = from_fn(|at| planes[at % N].as_ptr().addr() + lead * LINE);
+        let beyond = following.map(|start| start.wrapping_sub((lines - lead) * LINE));
         for line in 0..lines {
-            following.iter().for_each(|start| prefetch(start.wrapping_add(line * LINE)));
+            let ahead = if line + lead < lines { &within } else { &beyond };
+            ahead.iter().for_each(|start| prefetch(start.wrapping_add(line * LINE)));
             let mut standings = self.standings.part(line * (LINE / Self::SIZE), LINE / Self::SIZE);
             for row in (0..LINE / Self::SIZE).step_by(Self::LANES) {
                 let mut standing = standings.load::<S, GOAL>(simd, keys, row, first - base);

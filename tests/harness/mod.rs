@@ -35,6 +35,8 @@ impl Choices {
 
     /// A length near a multiple of some vector's.
     pub fn width(&mut self) -> usize {
-        self.pick(&[3, 3, 4, 8, 12, 16, 24, 32, 48, 64, 100, 128, 200, 256, 400, 448]) + self.below(4) - 1
+        self.pick(&[3, 3, 4, 8, 12, 16, 24, 32, 48, 64, 100, 128, 200, 256, 400, 448])
+            + self.below(4)
+            - 1
     }
 }
