@@ -30,6 +30,8 @@ test-packaging: $(DEV)/.installed
 
 lint: $(CORE)
 	cargo fmt --all --check
+	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	PYO3_PYTHON=$(abspath $(DEV))/bin/python cargo clippy --workspace --all-targets --all-features -- -D warnings
 	$(DEV)/bin/ruff format --check
 	$(DEV)/bin/ruff check

@@ -2,9 +2,9 @@
 #![no_main]
 
 #[path = "../../tests/harness/mod.rs"]
-#[expect(dead_code, unused_imports, reason = "each target uses half of it")]
+#[expect(unused, reason = "each target uses half of it")]
 mod harness;
 
-libfuzzer_sys::fuzz_target!(|script: &[u8]| harness::check_small(&mut harness::Choices::new(
-    0, script
-)));
+libfuzzer_sys::fuzz_target!(|script: &[u8]| {
+    harness::check_small(&mut harness::Choices::new(0, script));
+});
