@@ -3,5 +3,5 @@
 import subprocess
 import sys
 
-for name in ("table", "language_model", "footprint", "sweep", "command"):
+for name in ("table", "language_model", "footprint", "sweep", "keras_fit", "command"):
     subprocess.run([sys.executable, "-m", f"benches.{name}"], check=True)

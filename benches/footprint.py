@@ -1,5 +1,6 @@
 """What hitrate costs besides a scan: import time, and memory on a large strided view."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -22,7 +23,9 @@ print((after - before) * (1 if sys.platform == "darwin" else 1024))
 
 
 def _measure(script: str) -> float:
-    return float(subprocess.check_output([sys.executable, "-c", script]))
+    # An installed package has its bytecode cached, whatever this shell's settings are.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    return float(subprocess.check_output([sys.executable, "-c", script], env=environment))
 
 
 def main() -> None:

@@ -182,13 +182,13 @@ def _applies(name: str, case: Case) -> bool:
 
 
 def _time(name: str, case: Case) -> float:
+    """The best time, or NaN if the peer's answer is wrong."""
     forms, convert = PEERS[name](case)
     inputs, other_labels, expected = case.inputs()
     y_true, y_pred, other_labels = map(convert, (*inputs[:2], other_labels))
-    for form in forms:
-        answer = form(other_labels, y_pred)
-        # Some peers count in float32.
-        assert math.isclose(answer, expected, rel_tol=1e-4), f"{name}, {case}: {answer}"
+    # The tolerance is for peers that count in float32.
+    if not all(math.isclose(form(other_labels, y_pred), expected, rel_tol=1e-4) for form in forms):
+        return math.nan
     return min(best_times([partial(form, y_true, y_pred) for form in forms], seconds=0.7))
 
 

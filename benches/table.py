@@ -52,7 +52,7 @@ def main() -> None:
 
 
 def _fastest_library(row: Times) -> tuple[float, str]:
-    return min((row[name], name) for name in PEERS if name != "Numba" and row[name])
+    return min((row[name], name) for name in PEERS if name != "Numba" and (row[name] or 0) > 0)
 
 
 def _draw(times: dict[Case, Times]) -> None:

@@ -1,5 +1,6 @@
 """Best-of-many timing, and Markdown tables."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Sequence
 
@@ -35,6 +36,8 @@ def _time(call: Call, repeats: int) -> float:
 def milliseconds(seconds: float | None) -> str:
     if seconds is None:
         return ""
+    if math.isnan(seconds):
+        return "wrong"
     return f"{seconds * 1e3:.0f}" if seconds >= 0.1 else f"{seconds * 1e3:.3g}"
 
 
