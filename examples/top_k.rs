@@ -9,7 +9,7 @@ const PADDING: i64 = -100;
 fn main() -> Result<(), Error> {
     let k = vec![1, 5];
     let rule = Rule::new(Options { k: k.clone(), ignore: vec![PADDING], ..Options::default() })?;
-    let mut total = Tally::new(k.len());
+    let mut total = Tally::new(&k);
     let mut rng = fastrand::Rng::with_seed(0);
 
     for _ in 0..10 {

@@ -13,14 +13,12 @@ use crate::element::NOT_AN_ID;
 use crate::operand::Operand;
 use crate::scan::{MISS, Memory, OneHot, Ranking, Scan, Verdicts};
 use crate::{
-    Argument, Error, Fault, IGNORED, Job, Labels, MAX_WEIGHT, NO_CLASS, Predictions, Ties,
+    Argument, Error, Fault, IGNORED, IGNORED_PREDICTION, Job, Labels, MAX_WEIGHT, NO_CLASS,
+    Predictions, Ties,
 };
 
-/// The prediction of a row that predicted an ignored id, which has no position.
-pub(crate) const IGNORED_PREDICTION: i32 = IGNORED;
-
 /// Marks a binary score that is no probability, until its row is known to count.
-const LOGIT: i32 = -3;
+const LOGIT: i32 = -4;
 
 /// The verdicts on a block of rows, and room to work them out.
 #[derive(Default)]

@@ -16,6 +16,8 @@ pub const MAX_CLASS_ID: usize = (1 << 22) - 1;
 pub const NO_CLASS: i32 = -1;
 /// Stands for the label of an ignored row.
 pub const IGNORED: i32 = -2;
+/// Stands for a predicted id that is ignored, and is not one of the classes.
+pub const IGNORED_PREDICTION: i32 = -3;
 
 /// Ids spread over at most this many values are looked up in a table.
 const MAX_TABLE: u64 = 1 << 16;

@@ -72,7 +72,7 @@ impl Slots {
 
 impl Counter {
     pub fn start(&mut self, job: &Job<'_>, rows: usize) {
-        self.tally = Tally::new(job.rule.k.len());
+        self.tally = Tally::new(&job.rule.options.k);
         self.tally.weighted = job.weights.is_some();
         if job.rule.needs_predictions() {
             let (classes, room) = (job.classes.count().unwrap_or(usize::MAX), rows / ROWS_PER_SLOT);

@@ -77,6 +77,9 @@ macro_rules! elements {
 elements!(bool: Bool, u8: U8, u16: U16, u32: U32, u64: U64, i8: I8, i16: I16, i32: I32, i64: I64);
 elements!(f16: F16, bf16: BF16, f32: F32, f64: F64);
 
+/// A float is an id only if it is below this in size.
+pub const MAX_FLOAT_ID: u64 = 1 << 51;
+
 /// What [`Number::id`] gives for a fraction, a NaN, or a number too large to be an id.
 pub(crate) const NOT_AN_ID: i64 = i64::MIN;
 
@@ -129,7 +132,7 @@ numbers!(f64: |x| whole(x), x);
 fn whole(x: f64) -> i64 {
     const SHIFT: f64 = (3u64 << 51) as f64;
     let shifted = x + SHIFT;
-    if (shifted - SHIFT == x) & (x.abs() < (1u64 << 51) as f64) {
+    if (shifted - SHIFT == x) & (x.abs() < MAX_FLOAT_ID as f64) {
         shifted.to_bits().wrapping_sub(SHIFT.to_bits()) as i64
     } else {
         NOT_AN_ID

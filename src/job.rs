@@ -144,25 +144,7 @@ impl<'a> Job<'a> {
 
     /// Counts the rows.
     pub fn tally(&self, engine: &Engine<'_>) -> Result<Tally, Error> {
-        let mut total: Option<Tally> = None;
-        let count_task = |(block, counter): &mut (Block, Counter), rows: Range<usize>| {
-            counter.start(self, rows.len());
-            for rows in pieces(rows, BLOCK_ROWS) {
-                block.judge(self, engine.isa.level, rows, self.rule.needs_predictions())?;
-                counter.count(self, engine.isa.level, block);
-            }
-            Ok(counter.finish(self))
-        };
-        let merge = |tally| match &mut total {
-            Some(total) => total.add(&tally),
-            None => {
-                total = Some(tally);
-                Ok(())
-            }
-        };
-        let tasks = pieces(0..self.row_count(), self.task_rows(engine));
-        engine.run(tasks, count_task, merge).map_err(|error| self.first_error(error, engine))?;
-        Ok(total.unwrap_or_else(|| Tally::new(self.rule.k.len())))
+        self.verdicts(engine, None, None)
     }
 
     /// Writes 1 for a hit at the rule's first `k`, 0 for a miss and NaN for an ignored row.
@@ -171,52 +153,64 @@ impl<'a> Job<'a> {
     ///
     /// If `out` does not have one element per row.
     pub fn hits(&self, engine: &Engine<'_>, out: &mut [f32]) -> Result<(), Error> {
-        let k = self.rule.k[0];
-        self.per_row(engine, false, out, |block, out| {
-            dispatch!(engine.isa.level, _ => {
-                for ((out, &label), &rank) in out.iter_mut().zip(&block.labels).zip(&block.ranks) {
-                    *out = if label == IGNORED { f32::NAN } else { f32::from(rank < k) };
-                }
-            });
-        })
+        self.verdicts(engine, Some(out), None).map(drop)
     }
 
-    /// Writes each row's `[label, prediction]` as class positions. An ignored row is
-    /// `[IGNORED, NO_CLASS]`.
+    /// Counts the rows and, from the same scan, writes the per-row results that are asked for.
+    ///
+    /// `hits` is filled as by [`Self::hits`]. `outcomes` gets each row's `[label, prediction]` as
+    /// class positions, where an ignored row is `[IGNORED, NO_CLASS]`.
     ///
     /// # Panics
     ///
-    /// If `out` does not have one element per row.
-    pub fn outcomes(&self, engine: &Engine<'_>, out: &mut [[i32; 2]]) -> Result<(), Error> {
-        if matches!(*self.classes, Classes::Any) {
-            return Err(Error::Options("plain ids have no class positions"));
-        }
-        self.per_row(engine, true, out, |block, out| {
-            let pairs = block.labels.iter().zip(&block.predictions);
-            for (out, (&label, &prediction)) in out.iter_mut().zip(pairs) {
-                *out = [label, if label == IGNORED { NO_CLASS } else { prediction }];
-            }
-        })
-    }
-
-    fn per_row<T: Send>(
+    /// If an output does not have one element per row.
+    pub fn verdicts(
         &self,
         engine: &Engine<'_>,
-        with_predictions: bool,
-        out: &mut [T],
-        write: impl Fn(&Block, &mut [T]) + Sync,
-    ) -> Result<(), Error> {
-        assert_eq!(out.len(), self.row_count(), "the output needs one element per row");
-        let task_rows = self.task_rows(engine);
-        let tasks = pieces(0..out.len(), task_rows).zip(out.chunks_mut(task_rows));
-        let write_task = |block: &mut Block, (rows, out): (Range<usize>, &mut [T])| {
-            for (rows, out) in pieces(rows, BLOCK_ROWS).zip(out.chunks_mut(BLOCK_ROWS)) {
-                block.judge(self, engine.isa.level, rows, with_predictions)?;
-                write(block, out);
+        mut hits: Option<&mut [f32]>,
+        mut outcomes: Option<&mut [[i32; 2]]>,
+    ) -> Result<Tally, Error> {
+        let lens = [hits.as_deref().map(<[_]>::len), outcomes.as_deref().map(<[_]>::len)];
+        assert!(lens.iter().flatten().all(|&len| len == self.row_count()), "one element per row");
+        if outcomes.is_some() && matches!(*self.classes, Classes::Any) {
+            return Err(Error::Options("plain ids have no class positions"));
+        }
+        let (level, k) = (engine.isa.level, self.rule.k[0]);
+        let with_predictions = self.rule.needs_predictions() || outcomes.is_some();
+        let tasks = pieces(0..self.row_count(), self.task_rows(engine))
+            .map(|rows| (take(&mut hits, rows.len()), take(&mut outcomes, rows.len()), rows));
+        type Task<'a> = (Option<&'a mut [f32]>, Option<&'a mut [[i32; 2]]>, Range<usize>);
+        let count_task = |(block, counter): &mut (Block, Counter), task: Task<'_>| {
+            let (mut hits, mut outcomes, rows) = task;
+            counter.start(self, rows.len());
+            for rows in pieces(rows, BLOCK_ROWS) {
+                block.judge(self, level, rows.clone(), with_predictions)?;
+                counter.count(self, level, block);
+                if let Some(out) = take(&mut hits, rows.len()) {
+                    let rows = block.labels.iter().zip(&block.ranks);
+                    dispatch!(level, _ => for (out, (&label, &rank)) in out.iter_mut().zip(rows) {
+                        *out = if label == IGNORED { f32::NAN } else { f32::from(rank < k) };
+                    });
+                }
+                if let Some(out) = take(&mut outcomes, rows.len()) {
+                    let pairs = block.labels.iter().zip(&block.predictions);
+                    for (out, (&label, &prediction)) in out.iter_mut().zip(pairs) {
+                        *out = [label, if label == IGNORED { NO_CLASS } else { prediction }];
+                    }
+                }
             }
-            Ok(())
+            Ok(counter.finish(self))
         };
-        engine.run(tasks, write_task, Ok).map_err(|error| self.first_error(error, engine))
+        let mut total: Option<Tally> = None;
+        let merge = |tally| match &mut total {
+            Some(total) => total.add(&tally),
+            None => {
+                total = Some(tally);
+                Ok(())
+            }
+        };
+        engine.run(tasks, count_task, merge).map_err(|error| self.first_error(error, engine))?;
+        Ok(total.unwrap_or_else(|| Tally::new(&self.rule.options.k)))
     }
 
     /// The error for a bad value in the `row`th row visited.
@@ -279,4 +273,9 @@ impl<'a> Job<'a> {
 fn pieces(rows: Range<usize>, len: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
     let end = rows.end;
     rows.step_by(len).map(move |start| start..end.min(start + len))
+}
+
+/// Takes the first `len` entries from an output, if there is one.
+fn take<'a, T>(out: &mut Option<&'a mut [T]>, len: usize) -> Option<&'a mut [T]> {
+    out.as_mut()?.split_off_mut(..len)
 }

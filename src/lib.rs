@@ -47,8 +47,10 @@ mod sum;
 mod tally;
 mod view;
 
-pub use classes::{IGNORED, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES, NO_CLASS};
-pub use element::{DType, Element};
+pub use classes::{
+    IGNORED, IGNORED_PREDICTION, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES, NO_CLASS,
+};
+pub use element::{DType, Element, MAX_FLOAT_ID};
 pub use engine::Engine;
 pub use error::{Argument, Error, Fault};
 pub use half::{bf16, f16};

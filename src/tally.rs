@@ -1,6 +1,7 @@
 //! Counts that add up. Threads, batches, shards and clusters are all this one merge.
 
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use crate::{Error, MAX_CLASSES, NO_CLASS, Sum};
 
@@ -26,6 +27,7 @@ pub type Pair = (i32, i32);
 /// Everything counted over some rows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tally {
+    pub(crate) k: SmallVec<[usize; 2]>,
     /// The rows that were not ignored.
     pub counted: Amount,
     /// The hits at each of the rule's `k`.
@@ -50,9 +52,14 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// A tally of no rows, for a rule with this many values of `k`.
-    pub fn new(k_count: usize) -> Self {
-        Self { top_k: vec![Amount::default(); k_count], ..Self::default() }
+    /// A tally of no rows, for a rule with these values of `k`.
+    pub fn new(k: &[usize]) -> Self {
+        Self { k: k.into(), top_k: vec![Amount::default(); k.len()], ..Self::default() }
+    }
+
+    /// The values of `k` that [`Self::top_k`] was counted for.
+    pub fn k(&self) -> &[usize] {
+        &self.k
     }
 
     /// The weighted share of hits at each `k`, which is NaN if no row was counted.
@@ -62,7 +69,7 @@ impl Tally {
 
     /// Adds all of `other`, or fails and adds nothing.
     pub fn add(&mut self, other: &Self) -> Result<(), Error> {
-        if self.top_k.len() != other.top_k.len() {
+        if self.k != other.k {
             return Err(Error::Tally("the tallies were counted for different values of k"));
         }
         // Every other number of rows is at most the number counted.
@@ -95,7 +102,7 @@ impl Tally {
                 Ok(((renumber(label)?, renumber(prediction)?), weight))
             })
             .collect::<Result<_, _>>()?;
-        Ok(Self { pairs, top_k: self.top_k.clone(), ..*self })
+        Ok(Self { pairs, k: self.k.clone(), top_k: self.top_k.clone(), ..*self })
     }
 
     /// Checks that counting could have given this tally, as one read from storage should be.
@@ -105,6 +112,7 @@ impl Tally {
         let is_weight = |sum: Sum| sum.value().is_finite() && sum.error.abs() <= sum.rounded;
         let is_part = |sum: Sum| sum.value() <= self.counted.weight.value() * ROUNDING;
 
+        require(self.top_k.len() == self.k.len(), "it was counted for other values of k")?;
         for amount in self.top_k.iter().chain([&self.counted, &self.correct]) {
             require(is_weight(amount.weight), "a weight is negative or not finite")?;
             let fits = amount.rows <= self.counted.rows && is_part(amount.weight);

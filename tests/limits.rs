@@ -85,6 +85,12 @@ fn a_sum_that_would_overflow_adds_nothing() {
 }
 
 #[test]
+fn tallies_for_other_values_of_k_are_not_added() {
+    assert!(Tally::new(&[1, 5]).add(&Tally::new(&[1, 5])).is_ok());
+    assert!(matches!(Tally::new(&[1, 5]).add(&Tally::new(&[1, 3])), Err(Error::Tally(_))));
+}
+
+#[test]
 fn weighted_sums_have_the_same_bits_on_every_engine() {
     const ROWS: usize = 200_000;
     let mut rng = fastrand::Rng::with_seed(0);

@@ -7,8 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 __all__ = [
+    "FAULTS",
     "IGNORED",
+    "IGNORED_PREDICTION",
+    "MAX_CLASSES",
+    "MAX_CLASS_ID",
     "MAX_CONFUSION_CLASSES",
+    "MAX_FLOAT_ID",
+    "MAX_WEIGHT",
     "NO_CLASS",
     "Refusal",
     "Rule",
@@ -27,10 +33,35 @@ IGNORED: int
 """Stands for the label of an ignored row."""
 NO_CLASS: int
 """Stands for the prediction of a row that has none."""
+IGNORED_PREDICTION: int
+"""Stands for a predicted id that is ignored, and is not one of the classes."""
+MAX_CLASSES: int
+MAX_CLASS_ID: int
 MAX_CONFUSION_CLASSES: int
+MAX_FLOAT_ID: int
+"""A float is an id only if it is below this in size."""
+MAX_WEIGHT: float
+FAULTS: dict[str, str]
+"""For each kind of bad value, a noun phrase for what the argument has."""
 
 class Refusal(ValueError):
-    """Bad input. `args` is (kind, fact), or for a value (kind, fault, argument, row, value)."""
+    """Bad input. `args` is the kind, and a dict of these details:
+
+    | Kind | Details |
+    |---|---|
+    | each key of `FAULTS` | argument, row, value, fault; for out_of_range also classes |
+    | dtype | argument, dtype |
+    | axis | axis |
+    | shapes | none |
+    | weight_shape | rows |
+    | too_few_classes | columns |
+    | too_many_classes | columns, limit |
+    | too_many_for_confusion | classes, limit |
+    | class_count | columns, classes |
+    | too_many_words | limit |
+    | tally, options | cause, as a clause |
+    | setting | cause, as a sentence |
+    """
 
 @final
 class Rule:
@@ -58,16 +89,25 @@ class Rule:
         self, y_true: NDArray[Any], y_pred: NDArray[Any], sample_weight: NDArray[Any] | None
     ) -> NDArray[np.float32]:
         """1 or 0 for each row at the first k, and NaN for an ignored row."""
-    def outcomes(
-        self, y_true: NDArray[Any], y_pred: NDArray[Any], sample_weight: NDArray[Any] | None
-    ) -> NDArray[np.int32]:
-        """Each row's label and prediction as class positions, along a last axis of length 2."""
+    def verdicts(
+        self,
+        y_true: NDArray[Any],
+        y_pred: NDArray[Any],
+        sample_weight: NDArray[Any] | None,
+        hits: bool,
+        outcomes: bool,
+    ) -> tuple[Tally, NDArray[np.float32] | None, NDArray[np.int32] | None]:
+        """The tally, and the per-row results that are asked for, from one scan.
+
+        Outcomes are each row's label and prediction as class positions, along a last axis of
+        length 2. An ignored row is `[IGNORED, NO_CLASS]`.
+        """
 
 @final
 class Tally:
-    def __new__(cls, k_count: int) -> Self: ...
+    def __new__(cls, k: Sequence[int]) -> Self: ...
     @staticmethod
-    def from_state(state: dict[str, Any]) -> Tally: ...
+    def from_state(state: dict[str, Any], k: Sequence[int]) -> Tally: ...
     def state(self) -> dict[str, Any]: ...
     def totals(self) -> dict[str, Any]:
         """`counted`, `correct` and each of `top_k` as (rows, weight), and the other totals."""

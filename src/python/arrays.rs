@@ -3,7 +3,7 @@
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 
-use super::refusal::Refusal;
+use super::refusal::{Fact, refusal};
 use crate::view::reach;
 use crate::{Argument, DType, Error, View};
 
@@ -12,7 +12,8 @@ pub(super) type Array<'py> = Bound<'py, PyUntypedArray>;
 pub(super) fn view<'a>(array: &'a Array<'_>, argument: Argument) -> PyResult<View<'a>> {
     let descr = array.dtype();
     let Some(dtype) = dtype_of(&descr)? else {
-        return Err(Refusal::new_err(("dtype", format!("{argument} has dtype {descr}"))));
+        let facts = vec![("argument", Fact::text(argument)), ("dtype", Fact::text(descr))];
+        return Err(refusal("dtype", facts));
     };
     let (bytes, origin) = bytes(array, dtype.size())?;
     let view = View::strided(bytes, dtype, origin, array.shape(), array.strides())?;

@@ -3,6 +3,7 @@
 //! Its interface is documented in `python/hitrate/_core.pyi`.
 
 mod arrays;
+mod per_row;
 mod refusal;
 mod rule;
 mod settings;
@@ -24,6 +25,8 @@ fn pair_hits(
 
 #[pymodule(gil_used = true)]
 mod _core {
+    use pyo3::prelude::*;
+
     #[pymodule_export]
     use super::{
         pair_hits,
@@ -42,5 +45,20 @@ mod _core {
     #[pymodule_export]
     const NO_CLASS: i32 = crate::NO_CLASS;
     #[pymodule_export]
+    const IGNORED_PREDICTION: i32 = crate::IGNORED_PREDICTION;
+    #[pymodule_export]
+    const MAX_CLASSES: usize = crate::MAX_CLASSES;
+    #[pymodule_export]
+    const MAX_CLASS_ID: usize = crate::MAX_CLASS_ID;
+    #[pymodule_export]
     const MAX_CONFUSION_CLASSES: usize = crate::MAX_CONFUSION_CLASSES;
+    #[pymodule_export]
+    const MAX_FLOAT_ID: u64 = crate::MAX_FLOAT_ID;
+    #[pymodule_export]
+    const MAX_WEIGHT: f64 = crate::MAX_WEIGHT;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("FAULTS", super::refusal::faults(module.py())?)
+    }
 }

@@ -2,12 +2,11 @@
 
 use std::sync::OnceLock;
 
-use numpy::{PyArrayDyn, PyArrayMethods};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 
 use super::arrays::{Array, view};
+use super::per_row::PerRow;
+use super::refusal::because;
 use super::settings;
 use super::tally::PyTally;
 use crate::{
@@ -16,6 +15,8 @@ use crate::{
 
 /// Shorter jobs keep the lock: taking it back from a busy thread can cost milliseconds.
 const DETACH_BYTES: usize = 256 << 10;
+
+type IfAsked<'py> = Option<Bound<'py, PyAny>>;
 
 #[pyclass(name = "Rule", module = "hitrate._core", frozen)]
 pub(super) struct PyRule(Rule);
@@ -90,26 +91,39 @@ impl PyRule {
     ) -> PyResult<Bound<'py, PyAny>> {
         let batch = batch(y_true, y_pred, sample_weight)?;
         let job = Job::new(&self.0, &batch, Order::Memory)?;
-        per_row(y_true.py(), &job, None, |engine, out| job.hits(engine, out))
+        let mut hits = PerRow::new(y_true.py(), &job, None)?;
+        let out = hits.entries()?;
+        run(y_true.py(), &job, |engine| job.hits(engine, out))?;
+        hits.in_row_order(&job)
     }
 
-    fn outcomes<'py>(
+    fn verdicts<'py>(
         &self,
         y_true: &Array<'py>,
         y_pred: &Array<'py>,
         sample_weight: Option<&Array<'py>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let batch = batch(y_true, y_pred, sample_weight)?;
+        hits: bool,
+        outcomes: bool,
+    ) -> PyResult<(PyTally, IfAsked<'py>, IfAsked<'py>)> {
+        let (py, batch) = (y_true.py(), batch(y_true, y_pred, sample_weight)?);
         let job = Job::new(&self.0, &batch, Order::Memory)?;
-        per_row(y_true.py(), &job, Some(2), |engine, out| {
-            job.outcomes(engine, out.as_chunks_mut().0)
-        })
+        let mut hits = hits.then(|| PerRow::new(py, &job, None)).transpose()?;
+        let mut outcomes = outcomes.then(|| PerRow::new(py, &job, Some(2))).transpose()?;
+        let hits_out = hits.as_mut().map(PerRow::entries).transpose()?;
+        let outcomes_out = outcomes.as_mut().map(PerRow::entries).transpose()?;
+        let outcomes_out = outcomes_out.map(|entries| entries.as_chunks_mut().0);
+        let tally = run(py, &job, |engine| job.verdicts(engine, hits_out, outcomes_out))?;
+        Ok((
+            tally.into(),
+            hits.map(|hits| hits.in_row_order(&job)).transpose()?,
+            outcomes.map(|outcomes| outcomes.in_row_order(&job)).transpose()?,
+        ))
     }
 }
 
 fn choose<T, const N: usize>(name: &str, choices: [(&str, T); N]) -> PyResult<T> {
     let chosen = choices.into_iter().find_map(|(known, choice)| (known == name).then_some(choice));
-    chosen.ok_or_else(|| PyValueError::new_err(format!("unknown option {name:?}")))
+    chosen.ok_or_else(|| because("options", format!("unknown option {name:?}")))
 }
 
 fn batch<'a>(
@@ -145,27 +159,4 @@ fn run<T: Send>(
     let engine = engine.interrupted_by(&interrupt);
     let result = py.detach(move || work(&engine));
     signal.into_inner().map_or_else(|| Ok(result?), Err)
-}
-
-/// A new array with one entry per row, laid out in the job's order, that `write` fills.
-fn per_row<'py, T: numpy::Element + Send>(
-    py: Python<'py>,
-    job: &Job<'_>,
-    entry_len: Option<usize>,
-    write: impl FnOnce(&Engine<'_>, &mut [T]) -> Result<(), Error> + Send,
-) -> PyResult<Bound<'py, PyAny>> {
-    // Unlike the constructors of rust-numpy, this one raises MemoryError and does not panic.
-    static ZEROS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    let order = job.axis_order();
-    let shape: Vec<_> = order.iter().map(|&axis| job.rows()[axis]).chain(entry_len).collect();
-    let array = ZEROS.import(py, "numpy", "zeros")?.call1((&shape, T::get_dtype(py)))?;
-    // SAFETY: nothing else refers to the array yet.
-    let out = unsafe { array.cast::<PyArrayDyn<T>>()?.as_slice_mut()? };
-    run(py, job, |engine| write(engine, out))?;
-    if order.is_sorted() {
-        return Ok(array);
-    }
-    let mut axes: Vec<_> = (0..shape.len()).collect();
-    axes[..order.len()].sort_by_key(|&at| order[at]);
-    array.call_method1("transpose", (axes,))
 }

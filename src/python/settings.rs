@@ -4,9 +4,9 @@ use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
+use super::refusal::because;
 use crate::{Engine, Isa};
 
 /// More threads than any machine has cores would only exhaust the system.
@@ -27,7 +27,7 @@ pub(super) fn isa() -> PyResult<Isa> {
         }),
         None => Ok(Isa::best()),
     });
-    chosen.clone().map_err(PyValueError::new_err)
+    chosen.clone().map_err(|cause| because("setting", cause))
 }
 
 #[pyfunction]
@@ -39,15 +39,18 @@ pub(super) fn simd() -> PyResult<&'static str> {
 pub(super) fn get_num_threads() -> PyResult<usize> {
     if THREADS.load(Relaxed) == 0 {
         set_num_threads(match variable("HITRATE_NUM_THREADS") {
-            Some(text) => {
-                text.parse().ok().filter(|n| (1..=MAX_THREADS as i128).contains(n)).ok_or_else(
-                    || {
-                        PyValueError::new_err(format!(
+            Some(text) => text
+                .parse()
+                .ok()
+                .filter(|n| (1..=MAX_THREADS as i128).contains(n))
+                .ok_or_else(|| {
+                    because(
+                        "setting",
+                        format!(
                             "HITRATE_NUM_THREADS is {text:?}, but must be from 1 to {MAX_THREADS}."
-                        ))
-                    },
-                )?
-            }
+                        ),
+                    )
+                })?,
             None => Engine::usable_cores().min(MAX_THREADS) as i128,
         })?;
     }
@@ -63,7 +66,7 @@ pub(super) fn threads() -> PyResult<usize> {
 pub(super) fn set_num_threads(n: i128) -> PyResult<()> {
     if !(1..=MAX_THREADS as i128).contains(&n) {
         let message = format!("The number of threads must be from 1 to {MAX_THREADS}, not {n}.");
-        return Err(PyValueError::new_err(message));
+        return Err(because("setting", message));
     }
     THREADS.store(n as usize, Relaxed);
     Ok(())

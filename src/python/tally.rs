@@ -52,18 +52,19 @@ type Column<'py, T> = Bound<'py, PyArray1<T>>;
 #[pymethods]
 impl PyTally {
     #[new]
-    fn new(k_count: usize) -> Self {
-        Tally::new(k_count).into()
+    fn new(k: Vec<usize>) -> Self {
+        Tally::new(&k).into()
     }
 
     #[staticmethod]
-    fn from_state(state: State) -> PyResult<Self> {
+    fn from_state(state: State, k: Vec<usize>) -> PyResult<Self> {
         let sum = |[rounded, error]: [f64; 2]| Sum { rounded, error };
         let amount = |saved: &SavedAmount| Amount { rows: saved.rows, weight: sum(saved.weight) };
         let State { pair_labels, pair_predictions, pair_weights, pair_weight_errors, .. } = &state;
         let pairs = pair_labels.iter().copied().zip(pair_predictions.iter().copied());
         let weights = pair_weights.iter().zip(pair_weight_errors).map(|(&a, &b)| sum([a, b]));
         let tally = Tally {
+            k: k.into(),
             counted: amount(&state.counted),
             top_k: state.top_k.iter().map(amount).collect(),
             correct: amount(&state.correct),

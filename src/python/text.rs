@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::arrays::{Array, bytes};
+use super::refusal::{Fact, refusal};
 use crate::MAX_CLASSES;
 
 /// Values numbered between two looks for Ctrl-C.
@@ -72,8 +73,7 @@ fn number<'py>(
             firsts.push(at);
         }
         if firsts.len() > MAX_CLASSES {
-            let message = format!("The labels have more than {MAX_CLASSES} distinct values.");
-            return Err(PyValueError::new_err(message));
+            return Err(refusal("too_many_words", vec![("limit", Fact::count(MAX_CLASSES))]));
         }
         codes.push(code);
     }

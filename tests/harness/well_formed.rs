@@ -141,7 +141,7 @@ fn compare(rule: &Rule, batch: &Batch<'_>, engine: &Engine<'_>, rows: &[Row], ca
 
     let (mut hits, mut outcomes) = (vec![0.5; rows.len()], vec![[-9; 2]; rows.len()]);
     job.hits(engine, &mut hits).expect(case);
-    job.outcomes(engine, &mut outcomes).expect(case);
+    job.verdicts(engine, None, Some(&mut outcomes)).expect(case);
     for (at, row) in rows.iter().enumerate() {
         let hit = if row.label == Some(IGNORED) { f32::NAN } else { f32::from(row.hits[0]) };
         assert_eq!(outcomes[at], [row.label.unwrap(), row.prediction], "row {at} of {case}");
