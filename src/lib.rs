@@ -26,38 +26,24 @@
 //! A [`Job`] on an [`Engine`] does the same with a choice of threads and instruction set, and can
 //! be interrupted.
 
-mod block;
-mod classes;
-mod counter;
-mod element;
-mod engine;
+mod array;
+mod count;
 mod error;
-mod isa;
 mod job;
-mod lookahead;
-mod operand;
-mod paired;
-mod pool;
+mod judge;
 #[cfg(feature = "python")]
 mod python;
 mod rule;
 mod scan;
-mod shapes;
-mod sum;
-mod tally;
-mod view;
+mod simd;
 
-pub use classes::{
-    IGNORED, IGNORED_PREDICTION, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES, NO_CLASS,
-};
-pub use element::{DType, Element, MAX_FLOAT_ID};
-pub use engine::Engine;
+pub use array::{DType, Element, MAX_FLOAT_ID, View};
+pub use count::{Amount, Pair, Sum, Tally};
 pub use error::{Argument, Error, Fault};
 pub use half::{bf16, f16};
-pub use isa::Isa;
-pub use job::{Batch, Job, Order};
-pub use paired::{PairedHits, pair_hits};
-pub use rule::{Detail, Labels, MAX_WEIGHT, Options, Predictions, Rule, Ties};
-pub use sum::Sum;
-pub use tally::{Amount, Pair, Tally};
-pub use view::View;
+pub use job::{Batch, Engine, Job, Order, PairedHits, pair_hits};
+pub use rule::{
+    Detail, IGNORED, IGNORED_PREDICTION, Labels, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES,
+    MAX_WEIGHT, NO_CLASS, Options, Predictions, Rule, Ties,
+};
+pub use simd::Isa;

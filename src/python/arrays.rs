@@ -4,7 +4,7 @@ use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMet
 use pyo3::prelude::*;
 
 use super::refusal::{Fact, refusal};
-use crate::view::reach;
+use crate::array::reach;
 use crate::{Argument, DType, Error, View};
 
 pub(super) type Array<'py> = Bound<'py, PyUntypedArray>;

@@ -26,12 +26,12 @@ macro_rules! lanes {
             const MAX: Self = Self::MAX;
             const MAX_CLASSES: usize = Self::MAX as usize;
 
-            #[inline(always)]
+            #[cfg_attr(optimized, inline(always))]
             fn of(value: i64) -> Self {
                 value as Self
             }
 
-            #[inline(always)]
+            #[cfg_attr(optimized, inline(always))]
             fn to_i32(self) -> i32 {
                 self as i32
             }
@@ -63,7 +63,7 @@ pub(super) trait Keys: Copy {
     fn one(self) -> Self::Key;
 
     /// Whether all of `count` vectors of `bits` are below `target`, which is no NaN. A NaN is not.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn all_below<S: Simd>(
         self,
         target: Self::Vector<S>,
@@ -77,7 +77,7 @@ pub(super) trait Keys: Copy {
         below.all_true()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn load<S: Simd>(self, simd: S, bytes: &[u8]) -> Self::Vector<S> {
         self.of::<S>(Bytes::from_bytes(SimdBase::from_slice(simd, bytes)))
     }
@@ -99,17 +99,17 @@ macro_rules! floats {
             const IS_FLOAT: bool = true;
             const UNORDERED: Option<$float> = Some(<$float>::from_bits(!0));
 
-            #[inline(always)]
+            #[cfg_attr(optimized, inline(always))]
             fn of<S: Simd>(self, bits: Lanes<S, $lane>) -> S::$vector {
                 bits.bitcast()
             }
 
-            #[inline(always)]
+            #[cfg_attr(optimized, inline(always))]
             fn nans<S: Simd>(self, keys: S::$vector) -> Mask<S, $lane> {
                 keys.is_nan()
             }
 
-            #[inline(always)]
+            #[cfg_attr(optimized, inline(always))]
             fn is_nan(self, key: $float) -> bool {
                 key.is_nan()
             }
@@ -149,7 +149,7 @@ impl Keys for Halves {
     const HIGHEST: i16 = i16::MAX;
     const IS_FLOAT: bool = true;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn of<S: Simd>(self, bits: S::i16s) -> S::i16s {
         let splat = |value| S::i16s::splat(bits.token(), value);
         let first_negative_nan = i16::MIN + self.infinity + 1;
@@ -159,7 +159,7 @@ impl Keys for Halves {
 
     /// Half the work of making keys. Below a positive target, signed bits compare as they are.
     /// Below any other, only negative floats can be, and flipped magnitudes put those in order.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn all_below<S: Simd>(
         self,
         target: S::i16s,
@@ -179,12 +179,12 @@ impl Keys for Halves {
         (top.simd_lt(bound) & most_negative.simd_le(negative_infinity)).all_true()
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn nans<S: Simd>(self, keys: S::i16s) -> Mask<S, i16> {
         keys.simd_gt(self.infinity)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn is_nan(self, key: i16) -> bool {
         key > self.infinity
     }
@@ -223,18 +223,18 @@ impl<L: Lane> Keys for Integers<L> {
     const HIGHEST: L = L::MAX;
     const IS_FLOAT: bool = false;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn of<S: Simd>(self, bits: Lanes<S, L>) -> Lanes<S, L> {
         let keys = bits ^ self.flip;
         if size_of::<L>() == 1 { keys.min(self.ceiling) } else { keys }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn nans<S: Simd>(self, keys: Lanes<S, L>) -> Mask<S, L> {
         SimdMask::splat(keys.token(), false)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn is_nan(self, _: L) -> bool {
         false
     }

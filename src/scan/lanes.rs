@@ -45,7 +45,7 @@ pub(super) struct Standing<S: Simd, K: Keys, const GOAL: Goal> {
 
 impl<S: Simd, K: Keys, const GOAL: Goal> Standing<S, K, GOAL> {
     /// Before any class. For a rank, `mark` and `tie_limit` are still to be set.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn new(simd: S) -> Self {
         let zero = SimdBase::splat(simd, K::Lane::of(0));
         let (top, mark) = (SimdBase::splat(simd, K::LOWEST), SimdBase::splat(simd, K::HIGHEST));
@@ -54,7 +54,7 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Standing<S, K, GOAL> {
     }
 
     /// Takes in the next class.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn see(&mut self, keys: K, next: K::Vector<S>) {
         let zero = Lanes::<S, K::Lane>::splat(next.token(), K::Lane::of(0));
         let one = zero + K::Lane::of(1);
@@ -90,7 +90,7 @@ pub(super) struct Standings<'a, K: Keys> {
 
 impl<'a, K: Keys> Standings<'a, K> {
     /// Lays arrays for `rows` rows over `memory`, followed by `extra` lanes for the kernel's use.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn over(memory: &'a mut Memory, rows: usize, extra: usize) -> (Self, &'a mut [K::Lane]) {
         let len = (rows + MAX_LANES).next_multiple_of(MAX_LANES);
         let words = ((5 * len + extra) * size_of::<K::Lane>()).div_ceil(size_of::<i64>());
@@ -109,7 +109,7 @@ impl<'a, K: Keys> Standings<'a, K> {
     }
 
     /// The standings of `len` rows from `start`, with one bounds check.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn part(&mut self, start: usize, len: usize) -> Standings<'_, K> {
         Standings {
             top: &mut self.top[start..][..len],
@@ -121,7 +121,7 @@ impl<'a, K: Keys> Standings<'a, K> {
     }
 
     /// Sets each row's `tie_limit`, where lanes number the `classes` from 0.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn limit_ties(&mut self, labels: &[i32], optimistic: bool, classes: Range<usize>) {
         let most = if optimistic { 0 } else { classes.len() as i32 };
         for (limit, &label) in self.tie_limit.iter_mut().zip(labels) {
@@ -130,7 +130,7 @@ impl<'a, K: Keys> Standings<'a, K> {
     }
 
     /// The vector of rows from `row`, whose next class is `class`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn load<S: Simd, const GOAL: Goal>(
         &self,
         simd: S,
@@ -152,7 +152,7 @@ impl<'a, K: Keys> Standings<'a, K> {
         standing
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn store<S: Simd, const GOAL: Goal>(
         &mut self,
         row: usize,
@@ -176,7 +176,7 @@ impl<'a, K: Keys> Standings<'a, K> {
     /// Writes the verdicts on `rows` of the block, whose standing is at the start of the arrays.
     ///
     /// `widen` gives a row's `first` or `count`, from its lane and from its verdict so far.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn conclude<const GOAL: Goal>(
         &self,
         keys: K,
@@ -207,7 +207,7 @@ impl<'a, K: Keys> Standings<'a, K> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn replace_where<S: Simd, V: SimdBase<S>>(mask: V::Mask, vector: V, with: V::Element) -> V {
     mask.select(V::splat(vector.token(), with), vector)
 }

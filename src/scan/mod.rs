@@ -19,7 +19,7 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use crate::operand::Operand;
+use crate::array::Operand;
 use keys::{Keys, Lane, WithKeys, with_keys};
 use lanes::{BEST, BEST_AND_RANK, Goal, ONE_HOT};
 pub(crate) use one_hot::OneHot;

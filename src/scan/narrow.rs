@@ -18,11 +18,11 @@ use super::keys::{Keys, Lane, Lanes};
 use super::lanes::{BEST_AND_RANK, Goal, Standing, Standings};
 use super::{Ranking, Scan};
 
-use crate::operand::{Operand, Run, step};
+use crate::array::{Operand, Run, step};
 
 const BLOCK_BYTES: usize = 16;
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
     simd: S,
     keys: K,
@@ -60,7 +60,7 @@ pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
                 (done + lookahead.piece_at(turn) * lanes, turn.wrapping_mul(group_bytes));
             let (offset, at) = (run.offset_of(row), run.start + row);
             let group = in_place.at(offset).unwrap_or_else(
-                #[inline(always)]
+                #[cfg_attr(optimized, inline(always))]
                 || copy_group(simd, operand, offset, lanes.min(run.len - row), padded, spare),
             );
             let mut standing = Standing::<S, K, GOAL>::new(simd);
@@ -88,7 +88,7 @@ pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
 }
 
 /// Two classes would leave most of each 16 bytes unused, but come apart in a single step.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn see_pairs<S: Simd, K: Keys, const GOAL: Goal>(
     simd: S,
     keys: K,
@@ -111,7 +111,7 @@ fn see_pairs<S: Simd, K: Keys, const GOAL: Goal>(
 }
 
 /// A group of rows that are not contiguous, or are too near the end of their buffer.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn copy_group<'a, S: Simd, L: Lane>(
     simd: S,
     operand: &Operand<'_>,
@@ -167,7 +167,7 @@ impl<'a, S: Simd, L: Lane> Groups<'a, S, L> {
     /// The columns that are transposed at a time.
     const TILE: usize = BLOCK_BYTES / size_of::<L>();
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn new(simd: S, bytes: &'a [u8], stride: isize, columns: usize) -> Self {
         let spread = stride.unsigned_abs().saturating_mul(Self::LANES - 1);
         let (below, above) = if stride < 0 { (spread, 0) } else { (0, spread) };
@@ -176,7 +176,7 @@ impl<'a, S: Simd, L: Lane> Groups<'a, S, L> {
         Self { origin, offsets: below..end }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn at(&self, offset: usize) -> Option<Group<'a, S, L>> {
         let first = self.origin.first.wrapping_add(offset);
         self.offsets.contains(&offset).then_some(Group { first, ..self.origin })
@@ -186,7 +186,7 @@ impl<'a, S: Simd, L: Lane> Groups<'a, S, L> {
 impl<S: Simd, L: Lane> Group<'_, S, L> {
     /// A `T` from a row, starting at a column. The checks are on constants, or are the same for
     /// every row, so they are hoisted out of the loads.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn read<T: bytemuck::Pod>(&self, row: usize, column: usize) -> T {
         assert!(
             row < Lanes::<S, L>::LEN && column + size_of::<T>() / size_of::<L>() <= self.columns
@@ -197,7 +197,7 @@ impl<S: Simd, L: Lane> Group<'_, S, L> {
     }
 
     /// The element in each row's own column; any element where there is no such column.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn pick(&self, columns: &[i32]) -> Lanes<S, L> {
         let mut picked = [L::of(0); super::lanes::MAX_LANES];
         let lanes = Lanes::<S, L>::LEN;
@@ -205,7 +205,7 @@ impl<S: Simd, L: Lane> Group<'_, S, L> {
         if let Some(columns) = columns.get(..lanes) {
             return SimdBase::from_fn(
                 self.simd,
-                #[inline(always)]
+                #[cfg_attr(optimized, inline(always))]
                 |row| self.read(row, column(columns[row])),
             );
         }
@@ -216,7 +216,7 @@ impl<S: Simd, L: Lane> Group<'_, S, L> {
     }
 
     /// One vector for each column of the `index`th tile.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn transpose(&self, index: usize) -> [Lanes<S, L>; 16] {
         let (simd, tile, lanes) = (self.simd, Groups::<S, L>::TILE, Groups::<S, L>::LANES);
         let mut vectors = [SimdBase::splat(simd, L::of(0)); 16];
@@ -238,7 +238,7 @@ impl<S: Simd, L: Lane> Group<'_, S, L> {
 /// Interleaves the low (`half` = 0) or high halves of each 16-byte block of `a` and `b`.
 ///
 /// The shuffles and the mask are constants, which the compiler folds into one instruction.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn zip<S: Simd, L: Lane>(a: L::Native<S>, b: L::Native<S>, half: usize) -> L::Native<S> {
     let (simd, size) = (a.token(), size_of::<L>());
     if L::Native::<S>::LEN * size == BLOCK_BYTES {
@@ -246,7 +246,7 @@ fn zip<S: Simd, L: Lane>(a: L::Native<S>, b: L::Native<S>, half: usize) -> L::Na
     }
     let doubled: <L::Native<S> as SimdBase<S>>::ByteVector = SimdBase::from_fn(
         simd,
-        #[inline(always)]
+        #[cfg_attr(optimized, inline(always))]
         |byte| {
             (half * BLOCK_BYTES / 2 + byte % BLOCK_BYTES / (2 * size) * size + byte % size) as u8
         },
@@ -255,14 +255,14 @@ fn zip<S: Simd, L: Lane>(a: L::Native<S>, b: L::Native<S>, half: usize) -> L::Na
     odd.select(b.swizzle_dyn_within_blocks(doubled), a.swizzle_dyn_within_blocks(doubled))
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn lanes_where<S: Simd, L: Lane>(
     simd: S,
     chosen: impl Fn(usize) -> bool,
 ) -> <L::Native<S> as SimdBase<S>>::Mask {
     let flags = L::Native::<S>::from_fn(
         simd,
-        #[inline(always)]
+        #[cfg_attr(optimized, inline(always))]
         |lane| L::from(chosen(lane)),
     );
     flags.simd_gt(L::Native::<S>::splat(simd, L::of(0)))

@@ -25,7 +25,7 @@ impl OneHot {
     }
 
     /// The label of a row whose keys go from `low` to `top`, which is `first` found in that column.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub(super) fn label<K: Keys>(
         keys: K,
         low: K::Key,

@@ -14,15 +14,15 @@ use fearless_simd::prelude::*;
 use super::keys::{Keys, Lane, Lanes};
 use super::lanes::{BEST_AND_RANK, Goal, MAX_LANES, ONE_HOT, Standing, Standings};
 use super::{Ranking, Scan, Verdicts};
-use crate::lookahead::{LINE, prefetch};
-use crate::operand::{Operand, Run, step};
+use crate::array::{LINE, prefetch};
+use crate::array::{Operand, Run, step};
 
 /// Planes read side by side. More would evict each other when their stride is a power of two.
 const PLANES: usize = 4;
 /// How far ahead each plane is fetched: far enough to arrive in time, and near enough to stay in L1.
 const LEAD_LINES: usize = 24;
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
     simd: S,
     keys: K,
@@ -69,7 +69,7 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
     const LANES: usize = Lanes::<S, K::Lane>::LEN;
     const SIZE: usize = size_of::<K::Lane>();
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn start(&mut self, run: Run, labels: &[i32]) {
         for row in (0..run.len).step_by(Self::LANES) {
             self.standings.store(row, &Standing::<S, K, GOAL>::new(self.simd));
@@ -92,7 +92,7 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
     }
 
     /// Takes in these classes, which lanes number from `base`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn see(&mut self, run: Run, classes: Range<usize>, base: usize) {
         let Self { simd, keys, operand, .. } = *self;
         let contiguous = run.stride == Self::SIZE as isize && !operand.swapped;
@@ -133,7 +133,7 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
     }
 
     /// Takes in the first `lines` cache lines of `N` classes from `first`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn see_lines<const N: usize>(&mut self, run: Run, lines: usize, first: usize, base: usize) {
         let Self { simd, keys, operand, .. } = *self;
         if lines == 0 {
@@ -169,7 +169,7 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
 
     /// Moves what the lanes found in the part that starts at class `base` into the verdicts, and
     /// clears them for the next part.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn carry(&mut self, rows: Range<usize>, base: usize, out: &mut Verdicts<'_>) {
         let carry_class = |lanes: &mut [K::Lane], out: &mut [i32]| {
             for (lane, out) in lanes.iter_mut().zip(out) {

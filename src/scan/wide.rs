@@ -12,8 +12,8 @@ use fearless_simd::prelude::*;
 use super::keys::{Keys, Lane, Lanes, Mask};
 use super::{MISS, OneHot, Ranking, Scan};
 use crate::NO_CLASS;
-use crate::lookahead::{Lookahead, STREAMS};
-use crate::operand::{Operand, Run, step};
+use crate::array::{Lookahead, STREAMS};
+use crate::array::{Operand, Run, step};
 
 /// One bit for each element of a stretch.
 type Bits = u128;
@@ -22,7 +22,7 @@ type Bits = u128;
 /// stopping at a miss then saves most of its reading.
 const LONG_ROW_BYTES: usize = 80 << 10;
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
     let Scan { operand, rows, out, .. } = scan;
     let mut copy = [K::Lane::of(0); Bits::BITS as usize];
@@ -52,7 +52,7 @@ pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking
     }
 }
 
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(super) fn one_hot<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>) {
     let Scan { operand, rows, out, .. } = scan;
     let mut copy = [K::Lane::of(0); Bits::BITS as usize];
@@ -93,7 +93,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
     /// Elements in a stretch. Every wide row has at least this many.
     const STRETCH: usize = if Self::SIZE <= 2 { 128 } else { 64 };
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn new(
         simd: S,
         keys: K,
@@ -106,7 +106,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
     }
 
     /// Moves to the row whose turn it is, and returns its position in the block.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn take_turn(&mut self, run: Run, turn: usize) -> usize {
         let (operand, row) = (self.operand, self.lookahead.piece_at(turn));
         self.offset = run.offset_of(row);
@@ -117,7 +117,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         run.start + row
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn rank(&mut self, label: usize, ranking: &Ranking<'_>, in_streams: bool) -> i32 {
         let (operand, keys, classes) = (self.operand, self.keys, self.classes);
         let bits = operand.read(step(self.offset, label, operand.columns.stride));
@@ -147,26 +147,26 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                 && !keys.all_below::<S>(
                     target,
                     Stretch::<S, K>::VECTORS,
-                    #[inline(always)]
+                    #[cfg_attr(optimized, inline(always))]
                     |index| stretch.lanes(index),
                 )
             {
                 let own = Bits::from(label.wrapping_sub(start) < Self::STRETCH)
                     << (label % Self::STRETCH);
                 let rivals = stretch.bits(
-                    #[inline(always)]
+                    #[cfg_attr(optimized, inline(always))]
                     |keys| !keys.simd_lt(target),
                 ) & !own;
                 if rivals != 0 {
                     let wins_ties = low_bits::<S, K>(tie_limit.saturating_sub(start));
                     let above = stretch.bits(
-                        #[inline(always)]
+                        #[cfg_attr(optimized, inline(always))]
                         |keys| keys.simd_gt(target),
                     );
                     rank += (above | (rivals & wins_ties)).count_ones() as i32;
                     if rank >= ranking.limit
                         || stretch.bits(
-                            #[inline(always)]
+                            #[cfg_attr(optimized, inline(always))]
                             |next| keys.nans::<S>(next),
                         ) != 0
                     {
@@ -180,7 +180,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         rank
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn best<const ONE_HOT: bool>(&mut self) -> Best<K::Key> {
         let (simd, keys) = (self.simd, self.keys);
         let (mut top, mut first_stretch, mut last_stretch) = (K::LOWEST, 0, 0);
@@ -209,7 +209,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         }
         let target = K::Vector::<S>::splat(simd, top);
         let equal = self.stretch(first_stretch).bits(
-            #[inline(always)]
+            #[cfg_attr(optimized, inline(always))]
             |keys| keys.simd_eq(target),
         );
         // Nothing is equal in a row of NaNs, or one that another thread has just overwritten.
@@ -220,7 +220,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                 || last_stretch > first_stretch + Self::STRETCH
                 || last_stretch > first_stretch
                     && self.stretch(last_stretch).bits(
-                        #[inline(always)]
+                        #[cfg_attr(optimized, inline(always))]
                         |keys| keys.simd_eq(target),
                     ) != 0);
         let top = K::UNORDERED.filter(|_| nans.any_true()).unwrap_or(top);
@@ -228,7 +228,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
     }
 
     /// The elements from `start`. Near the row's end, it also holds some that came before.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn stretch(&mut self, start: usize) -> Stretch<'_, S, K> {
         let from = start.min(self.classes - Self::STRETCH);
         let size = Self::STRETCH * Self::SIZE;
@@ -256,19 +256,19 @@ impl<S: Simd, K: Keys> Stretch<'_, S, K> {
     const LANES: usize = K::Vector::<S>::LEN;
     const VECTORS: usize = Row::<S, K>::STRETCH / Self::LANES;
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn lanes(&self, index: usize) -> Lanes<S, K::Lane> {
         let size = Self::LANES * size_of::<K::Lane>();
         Bytes::from_bytes(SimdBase::from_slice(self.simd, &self.bytes[index * size..][..size]))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn vector(&self, index: usize) -> K::Vector<S> {
         self.keys.of::<S>(self.lanes(index))
     }
 
     /// The elements of its own that pass the test.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn bits(&self, test: impl Fn(K::Vector<S>) -> Mask<S, K::Lane>) -> Bits {
         let mut bits = 0;
         for index in 0..Self::VECTORS {
@@ -279,7 +279,7 @@ impl<S: Simd, K: Keys> Stretch<'_, S, K> {
 }
 
 /// The first `count` elements of a stretch, or all of them.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn low_bits<S: Simd, K: Keys>(count: usize) -> Bits {
     let stretch = Row::<S, K>::STRETCH;
     if count < stretch { (1 << count) - 1 } else { Bits::MAX >> (Bits::BITS as usize - stretch) }

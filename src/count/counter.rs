@@ -4,7 +4,7 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{Level, dispatch};
 
-use crate::block::Block;
+use crate::judge::Block;
 use crate::{Amount, Detail, IGNORED, Job, NO_CLASS, Pair, Sum, Tally};
 
 /// A task keeps at most one dense slot for this many rows, so that clearing them costs little.
@@ -40,7 +40,7 @@ impl Slots {
     }
 
     /// Negative classes become large, and so have no slot.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn of(self, label: u32, prediction: u32) -> u32 {
         let cell =
             label.wrapping_mul(self.square).wrapping_add(prediction).wrapping_add(self.diagonal);
@@ -49,7 +49,7 @@ impl Slots {
     }
 
     /// Writes the copy of a slot that each row adds to, and returns how many rows have no slot.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn assign(self, labels: &[i32], predictions: &[i32], copies: &mut [u32]) -> u32 {
         let mut without_slot = 0;
         for (row, (copy, (&label, &prediction))) in
@@ -196,7 +196,7 @@ fn amount(
 }
 
 /// Sums `term(weight)` over the chosen rows, in an order that no instruction set changes.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn sum(
     a: &[i32],
     b: &[i32],

@@ -5,10 +5,10 @@ use std::ops::Range;
 use bytemuck::Pod;
 use fearless_simd::{Level, dispatch};
 
+use super::element::{DType, Number, with_number};
+use super::lookahead::Lookahead;
+use super::view::Axes;
 use crate::View;
-use crate::element::{DType, Number, with_number};
-use crate::lookahead::Lookahead;
-use crate::view::Axes;
 
 /// Smaller arguments are likely to be in a cache already.
 const LOOKAHEAD_BYTES: usize = 8 << 20;
@@ -35,19 +35,19 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn offset_of(&self, row: usize) -> usize {
         step(self.offset, row, self.stride)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn in_block(&self) -> Range<usize> {
         self.start..self.start + self.len
     }
 }
 
 /// `offset + count * stride`. A result outside the buffer is caught where it is read.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn step(offset: usize, count: usize, stride: isize) -> usize {
     offset.wrapping_add_signed((count as isize).wrapping_mul(stride))
 }
@@ -117,7 +117,7 @@ impl<'a> Operand<'a> {
     }
 
     /// Plans the scan of a run in pieces of `rows` rows, or in order if that is `None`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn lookahead(&self, run: Run, rows: Option<usize>) -> Lookahead {
         let address = self.bytes.as_ptr().addr() + run.offset;
         match rows {
@@ -130,7 +130,7 @@ impl<'a> Operand<'a> {
     }
 
     /// Splits a block of rows into runs.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn runs(&self, rows: Range<usize>) -> impl Iterator<Item = Run> {
         let (mut line, mut skipped) = (rows.start / self.inner.len, rows.start % self.inner.len);
         let mut start = 0;
@@ -146,7 +146,7 @@ impl<'a> Operand<'a> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn offset_of_line(&self, mut line: usize) -> usize {
         let Some((slowest, others)) = self.outer.split_last() else { return self.origin };
         let mut offset = self.origin;
@@ -157,13 +157,13 @@ impl<'a> Operand<'a> {
         step(offset, line, slowest.stride)
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn read<T: Pod>(&self, offset: usize) -> T {
         let value = self.read_as_stored(offset);
         if self.swapped { swap_bytes(value) } else { value }
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn read_as_stored<T: Pod>(&self, offset: usize) -> T {
         bytemuck::pod_read_unaligned(&self.bytes[offset..][..size_of::<T>()])
     }
@@ -193,7 +193,7 @@ impl<'a> Operand<'a> {
         update: impl Fn(U, i64) -> U + Copy,
     ) {
         with_number!(self.dtype, T => dispatch!(level, _ => {
-            self.fold(rows, out, #[inline(always)] move |entry, element: T| update(entry, element.id()));
+            self.fold(rows, out, #[cfg_attr(optimized, inline(always))] move |entry, element: T| update(entry, element.id()));
         }));
     }
 
@@ -206,7 +206,7 @@ impl<'a> Operand<'a> {
         update: impl Fn(U, f64) -> U + Copy,
     ) {
         with_number!(self.dtype, T => dispatch!(level, _ => {
-            self.fold(rows, out, #[inline(always)] move |entry, element: T| update(entry, element.real()));
+            self.fold(rows, out, #[cfg_attr(optimized, inline(always))] move |entry, element: T| update(entry, element.real()));
         }));
     }
 
@@ -220,7 +220,7 @@ impl<'a> Operand<'a> {
         with_number!(self.dtype, T => format!("{:?}", self.read::<T>(offset)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn fold<T: Pod, U: Copy>(&self, rows: Range<usize>, out: &mut [U], update: impl Fn(U, T) -> U) {
         const PIECE: usize = 256;
         let size = size_of::<T>();

@@ -43,7 +43,7 @@ impl Lookahead {
     };
 
     /// For a scan that goes in order from `address`.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn in_order(address: usize) -> Self {
         let (next, stripe_bytes) = (address.next_multiple_of(STEP), WINDOW / STREAMS);
         Self {
@@ -57,7 +57,7 @@ impl Lookahead {
     }
 
     /// For a scan of `pieces` pieces from `address` that follows [`Self::piece_at`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn any_order(address: usize, pieces: usize, piece_bytes: usize) -> Self {
         let stripe_pieces = pieces / STREAMS;
         let stripe_bytes = stripe_pieces * piece_bytes;
@@ -69,14 +69,14 @@ impl Lookahead {
     }
 
     /// The piece to scan in this turn.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn piece_at(&self, turn: usize) -> usize {
         let striped = turn % STREAMS * self.stripe_pieces + turn / STREAMS;
         if turn < STREAMS * self.stripe_pieces { striped } else { turn }
     }
 
     /// Tells it that the scan has been through this many bytes.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn pass(&mut self, bytes: usize) {
         while self.next < self.origin.wrapping_add(bytes) {
             let progress = (self.next & !self.in_window) + (self.next & self.in_window) / STREAMS;
@@ -88,14 +88,14 @@ impl Lookahead {
     }
 
     /// Like [`Self::pass`], for bytes that were not read, and so earn no fetching.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn skip(&mut self, bytes: usize) {
         self.next = self.next.max(self.origin.wrapping_add(bytes) / STEP * STEP);
     }
 }
 
 /// A hint that any address may be given to. Stable Rust has it only for x86.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn prefetch(address: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has the instruction, and it neither reads nor faults.

@@ -29,12 +29,12 @@ pub enum DType {
 macro_rules! with_number {
     ($dtype:expr, $T:ident => $body:expr) => {
         with_number!(@match $dtype, $T, $body;
-            Bool $crate::element::Flag, U8 u8, U16 u16, U32 u32, U64 u64, I8 i8, I16 i16, I32 i32,
+            Bool $crate::array::Flag, U8 u8, U16 u16, U32 u32, U64 u64, I8 i8, I16 i16, I32 i32,
             I64 i64, F16 half::f16, BF16 half::bf16, F32 f32, F64 f64)
     };
     (@match $dtype:expr, $T:ident, $body:expr; $($name:ident $type:ty),*) => {
         match $dtype {
-            $($crate::element::DType::$name => {
+            $($crate::DType::$name => {
                 type $T = $type;
                 $body
             })*
@@ -103,13 +103,13 @@ impl fmt::Debug for Flag {
 macro_rules! numbers {
     ($($type:ty),*: |$x:ident| $id:expr, $real:expr) => {
         $(impl Number for $type {
-            #[inline(always)]
+            #[cfg_attr(optimized, inline(always))]
             fn id(self) -> i64 {
                 let $x = self;
                 $id
             }
 
-            #[inline(always)]
+            #[cfg_attr(optimized, inline(always))]
             fn real(self) -> f64 {
                 let $x = self;
                 $real
@@ -128,7 +128,7 @@ numbers!(f64: |x| whole(x), x);
 /// `x` as an integer, if it is a whole number below 2^51 in size.
 ///
 /// Adding 1.5 * 2^52 rounds `x` and leaves it in the low bits. AVX2 has no instruction for the cast.
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 fn whole(x: f64) -> i64 {
     const SHIFT: f64 = (3u64 << 51) as f64;
     let shifted = x + SHIFT;

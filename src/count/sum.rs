@@ -28,7 +28,7 @@ impl From<f64> for Sum {
 
 impl AddAssign<f64> for Sum {
     /// Knuth's two-sum.
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn add_assign(&mut self, term: f64) {
         let rounded = self.rounded + term;
         let kept = rounded - self.rounded;
@@ -38,7 +38,7 @@ impl AddAssign<f64> for Sum {
 }
 
 impl AddAssign for Sum {
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     fn add_assign(&mut self, other: Self) {
         *self += other.rounded;
         self.error += other.error;

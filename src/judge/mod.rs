@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 
-use crate::classes::{Classes, position_below};
-use crate::element::NOT_AN_ID;
-use crate::operand::Operand;
+use crate::array::NOT_AN_ID;
+use crate::array::Operand;
+use crate::rule::{Classes, position_below};
 use crate::scan::{MISS, Memory, OneHot, Ranking, Scan, Verdicts};
 use crate::{
     Argument, Error, Fault, IGNORED, IGNORED_PREDICTION, Job, Labels, MAX_WEIGHT, NO_CLASS,
@@ -279,7 +279,7 @@ impl Stage<'_> {
 
     fn update<T: Copy>(&self, out: &mut [i32], with: &[T], update: impl Fn(i32, T) -> i32 + Copy) {
         /// As an argument, `update` is known not to change while `out` is written.
-        #[inline(always)]
+        #[cfg_attr(optimized, inline(always))]
         fn each<T: Copy>(out: &mut [i32], with: &[T], update: impl Fn(i32, T) -> i32) {
             for (out, &value) in out.iter_mut().zip(with) {
                 *out = update(*out, value);

@@ -1,7 +1,7 @@
 //! Which shapes fit together, and what their rows are.
 
-use crate::classes::Classes;
-use crate::view::Axes;
+use crate::array::Axes;
+use crate::rule::Classes;
 use crate::{Error, Labels, MAX_CLASSES, Predictions, Rule};
 
 /// The rows of a batch, and where its arguments keep their classes.

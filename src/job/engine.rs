@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::pool::Pool;
+use super::pool::Pool;
 use crate::{Error, Isa};
 
 /// How often the interrupt callback is asked. For Python, each time takes the interpreter's lock.

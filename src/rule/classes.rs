@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::element::NOT_AN_ID;
+use crate::array::NOT_AN_ID;
 use crate::{Error, Fault};
 
 /// The most classes that a row of scores may have.
@@ -70,9 +70,9 @@ impl Classes {
     }
 
     /// Writes each id's position, or [`NO_CLASS`].
-    #[inline(always)]
+    #[cfg_attr(optimized, inline(always))]
     pub fn look_up(&self, ids: &[i64], out: &mut [i32]) {
-        #[inline(always)]
+        #[cfg_attr(optimized, inline(always))]
         fn each(ids: &[i64], out: &mut [i32], position: impl Fn(i64) -> i32) {
             for (out, &id) in out.iter_mut().zip(ids) {
                 *out = position(id);
@@ -115,7 +115,7 @@ impl Classes {
 }
 
 /// `id` as a position below `bound`, or [`NO_CLASS`].
-#[inline(always)]
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn position_below(bound: usize, id: i64) -> i32 {
     if (id as u64) < bound as u64 { id as i32 } else { NO_CLASS }
 }

@@ -1,20 +1,25 @@
 //! One batch under one rule: checked, cut into tasks and blocks, and run.
 
+mod engine;
+mod paired;
+mod pool;
+
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use crate::block::Block;
-use crate::classes::Classes;
-use crate::counter::Counter;
-use crate::operand::Operand;
+use crate::array::Axes;
+use crate::array::Operand;
+use crate::count::Counter;
+use crate::judge::Block;
+use crate::rule::Classes;
 use crate::scan::is_planar;
-use crate::view::Axes;
-use crate::{
-    Argument, Engine, Error, Fault, IGNORED, Isa, NO_CLASS, Predictions, Rule, Tally, View,
-};
+use crate::{Argument, Error, Fault, IGNORED, Isa, NO_CLASS, Predictions, Rule, Tally, View};
+
+pub use engine::Engine;
+pub use paired::{PairedHits, pair_hits};
 
 /// Rows in a block: enough to be read as long streams, and few enough for its buffers to stay cached.
 const BLOCK_ROWS: usize = 4096;

@@ -1,0 +1,5 @@
+//! What every vector loop shares.
+
+mod isa;
+
+pub use isa::Isa;
