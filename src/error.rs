@@ -39,6 +39,9 @@ pub enum Error {
     /// The first bad value of an argument, and the index of its row.
     #[error("{argument} has {value} at row {row:?}, {fault}")]
     Value { argument: Argument, row: Vec<usize>, value: String, fault: Fault },
+    /// What is wrong with the first model of a pair (0), or the second (1).
+    #[error("model {model}: {error}")]
+    Model { model: usize, error: Box<Error> },
     /// Tallies cannot be added, or one is not a possible result of counting.
     #[error("{0}")]
     Tally(&'static str),

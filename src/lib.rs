@@ -38,10 +38,10 @@ mod scan;
 mod simd;
 
 pub use array::{DType, Element, MAX_FLOAT_ID, View};
-pub use count::{Amount, Pair, Sum, Tally};
+pub use count::{Amount, Pair, Pairs, PerClass, Sum, Tally};
 pub use error::{Argument, Error, Fault};
 pub use half::{bf16, f16};
-pub use job::{Batch, Engine, Job, Order, PairedHits, pair_hits};
+pub use job::{Batch, Engine, Job, Order, PairedHits, PairedJob, pair_hits};
 pub use rule::{
     Detail, IGNORED, IGNORED_PREDICTION, Labels, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES,
     MAX_WEIGHT, NO_CLASS, Options, Predictions, Rule, Ties,

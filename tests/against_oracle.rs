@@ -3,11 +3,11 @@
 
 mod harness;
 
-use harness::{Choices, check, check_raw, check_small};
+use harness::{Choices, check_predicted, check_raw, check_scores, check_small};
 
 #[test]
 fn widths_around_every_vector_length() {
-    for seed in 0..2500 {
+    for seed in 0..5000 {
         check_small(&mut Choices::new(seed, &[]));
     }
 }
@@ -18,7 +18,17 @@ fn many_blocks_and_tasks() {
         let choices = &mut Choices::new(seed, &[]);
         let (shape, classes) =
             choices.pick(&[(&[70_001][..], 2), (&[3, 9001], 11), (&[2500, 2], 201)]);
-        check(choices, shape, classes);
+        check_scores(choices, shape, classes);
+    }
+}
+
+#[test]
+fn many_blocks_and_tasks_of_predicted_ids() {
+    for seed in 0..150 {
+        let choices = &mut Choices::new(seed, &[]);
+        let shape = choices.pick(&[&[1100][..], &[4096], &[20_003], &[5, 4096], &[130_000]]);
+        let classes = choices.pick(&[2, 4, 19, 50, 150, 256, 1000, 70_000]);
+        check_predicted(choices, shape, classes);
     }
 }
 
@@ -26,14 +36,14 @@ fn many_blocks_and_tasks() {
 #[test]
 fn larger_than_a_cache() {
     for (seed, classes) in (0..8).zip([37, 301, 1500, 30_011].into_iter().cycle()) {
-        check(&mut Choices::new(seed, &[]), &[2_500_000 / classes], classes);
+        check_scores(&mut Choices::new(seed, &[]), &[2_500_000 / classes], classes);
     }
 }
 
 #[test]
 fn more_classes_than_a_16_bit_lane_can_number() {
     for seed in 0..40 {
-        check(&mut Choices::new(seed, &[]), &[9], 66_000);
+        check_scores(&mut Choices::new(seed, &[]), &[9], 66_000);
     }
 }
 

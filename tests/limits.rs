@@ -55,7 +55,7 @@ fn a_huge_id_is_refused_where_it_would_set_the_number_of_classes() {
         Err(Error::Value { fault: Fault::IdTooLarge, .. })
     ));
     assert_eq!(tally(16_384, Detail::Confusion), Err(Error::TooManyForConfusion(16_385)));
-    assert_eq!(tally(16_383, Detail::Confusion).unwrap().pairs.len(), 1);
+    assert_eq!(tally(16_383, Detail::Confusion).unwrap().pairs.iter().count(), 1);
 }
 
 #[test]
@@ -82,6 +82,30 @@ fn a_sum_that_would_overflow_adds_nothing() {
     assert_eq!(before.counted.rows, 1 << 63);
     assert!(tally.add(&before).is_err());
     assert_eq!(tally, before);
+}
+
+#[test]
+fn a_pair_with_more_rows_than_a_cell_holds_is_counted_exactly() {
+    const ROWS: usize = 600_000;
+    // Rows take turns between two pairs, or come in two long runs.
+    for (classes, run) in [(2, 1), (19, 1), (19, ROWS / 2), (300, 1), (300, ROWS / 2), (9000, 1)] {
+        let labels: Vec<i32> =
+            (0..ROWS).map(|row| (row / run % 2) as i32 * (classes - 1)).collect();
+        let predictions = vec![0; ROWS];
+        let [labels, predictions] =
+            [&labels, &predictions].map(|ids| View::new(ids, &[ROWS]).unwrap());
+        for detail in [Detail::Classes, Detail::Confusion] {
+            let rule =
+                rule(Options { predictions: Predictions::Classes, detail, ..Options::default() });
+            let mut tally = rule.tally(&Batch::new(labels.clone(), predictions.clone())).unwrap();
+            for _ in 0..3 {
+                tally.add(&tally.clone()).unwrap();
+            }
+            let (sums, half) = (tally.pairs.per_class(), (4 * ROWS) as f64);
+            assert_eq!([sums.support[0], sums.support[classes as usize - 1]], [half; 2]);
+            assert_eq!([sums.predicted[0], sums.correct[0]], [2.0 * half, half]);
+        }
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 """The Rust core. Arrays are NumPy's, of any strides and byte order."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self, final
+from typing import Any, Literal, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,9 @@ __all__ = [
     "set_num_threads",
     "simd",
 ]
+
+_Table: TypeAlias = NDArray[Any] | tuple[NDArray[Any], ...]
+"""An array, or the columns of a table: 1-D arrays of one dtype and length, one for each class."""
 
 __version__: str
 IGNORED: int
@@ -61,6 +64,8 @@ class Refusal(ValueError):
     | too_many_words | limit |
     | tally, options | cause, as a clause |
     | setting | cause, as a sentence |
+
+    From `Rule.pair`, the details also have `model`, 0 or 1, if either model's arguments are at fault.
     """
 
 @final
@@ -68,7 +73,7 @@ class Rule:
     def __new__(
         cls,
         labels: Literal["ids", "one_hot"],
-        predictions: Literal["scores", "classes", "ids", "sorted_ids", "binary", "verdicts"],
+        predictions: Literal["scores", "classes", "ranked", "ids", "sorted_ids", "binary", "verdicts"],
         axis: int,
         k: Sequence[int],
         ties: Literal["first", "optimistic"],
@@ -83,16 +88,16 @@ class Rule:
     ) -> list[int]:
         """The shape of the rows, given the arguments' shapes."""
     def tally(
-        self, y_true: NDArray[Any], y_pred: NDArray[Any], sample_weight: NDArray[Any] | None
+        self, y_true: _Table, y_pred: _Table, sample_weight: NDArray[Any] | None
     ) -> Tally: ...
     def hits(
-        self, y_true: NDArray[Any], y_pred: NDArray[Any], sample_weight: NDArray[Any] | None
+        self, y_true: _Table, y_pred: _Table, sample_weight: NDArray[Any] | None
     ) -> NDArray[np.float32]:
         """1 or 0 for each row at the first k, and NaN for an ignored row."""
     def verdicts(
         self,
-        y_true: NDArray[Any],
-        y_pred: NDArray[Any],
+        y_true: _Table,
+        y_pred: _Table,
         sample_weight: NDArray[Any] | None,
         hits: bool,
         outcomes: bool,
@@ -102,6 +107,10 @@ class Rule:
         Outcomes are each row's label and prediction as class positions, along a last axis of
         length 2. An ignored row is `[IGNORED, NO_CLASS]`.
         """
+    def pair(
+        self, other: Rule, y_true: _Table, pred_a: _Table, pred_b: _Table
+    ) -> tuple[int, int, int, int, int]:
+        """Rows that both models hit, only A, only B, neither, and those ignored. `other` is B's."""
 
 @final
 class Tally:
@@ -113,6 +122,11 @@ class Tally:
         """`counted`, `correct` and each of `top_k` as (rows, weight), and the other totals."""
     def pairs(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
         """The weight of each (label, prediction) that occurred, sorted. Either may be NO_CLASS."""
+    def per_class(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+        """The weight of each class's labels, predictions and hits, up to the last that occurred."""
+    def confusion(self, classes: int) -> NDArray[np.int64] | NDArray[np.float64]:
+        """Labels down and predictions across, as floats if weighted. Other classes are left out."""
+    def copy(self) -> Tally: ...
     def add(self, other: Tally, renumber: Sequence[int] | None = None) -> None:
         """Add all of `other` or nothing. Its class `i` becomes `renumber[i]`."""
 

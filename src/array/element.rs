@@ -1,6 +1,7 @@
 //! The element types, and how each reads as a class id or a real number.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use bytemuck::{NoUninit, Pod, Zeroable};
 use half::{bf16, f16};
@@ -49,14 +50,34 @@ impl DType {
         with_number!(self, T => size_of::<T>())
     }
 
-    /// The number that stands for `value` in a comparison with elements of this type.
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
+    }
+
+    /// The ids that an element can stand for.
+    pub(crate) fn ids(self) -> RangeInclusive<i64> {
+        const FLOAT: i64 = MAX_FLOAT_ID as i64 - 1;
+        let bits = 8 * self.size() as u32;
+        match self {
+            Self::Bool => 0..=1,
+            Self::U8 | Self::U16 | Self::U32 => 0..=(1 << bits) - 1,
+            Self::I8 | Self::I16 | Self::I32 => -1 << (bits - 1)..=(1 << (bits - 1)) - 1,
+            Self::U64 => 0..=i64::MAX,
+            Self::I64 => NOT_AN_ID + 1..=i64::MAX,
+            Self::F16 | Self::BF16 | Self::F32 | Self::F64 => -FLOAT..=FLOAT,
+        }
+    }
+
+    /// The number that stands for `value` when elements of this type are tested for being above it.
     pub(crate) fn round(self, value: f64) -> f64 {
         match self {
             Self::F16 => f16::from_f64_const(value).to_f64(),
             // Through f32, as NumPy and the frameworks do it.
             Self::BF16 => bf16::from_f32(value as f32).to_f64(),
             Self::F32 => f64::from(value as f32),
-            _ => value,
+            Self::F64 => value,
+            // An integer is above a number if it is above that number's floor.
+            _ => value.floor(),
         }
     }
 }
@@ -87,6 +108,11 @@ pub(crate) const NOT_AN_ID: i64 = i64::MIN;
 pub(crate) trait Number: Pod + fmt::Debug {
     fn id(self) -> i64;
     fn real(self) -> f64;
+
+    /// The id if it fits, and otherwise `i32::MIN`. A `u32` keeps its bits.
+    fn short_id(self) -> i32;
+    /// Exact for `f32` and for every narrower type.
+    fn short_real(self) -> f32;
 }
 
 /// A NumPy bool, which unlike Rust's may hold any byte.
@@ -101,29 +127,52 @@ impl fmt::Debug for Flag {
 }
 
 macro_rules! numbers {
-    ($($type:ty),*: |$x:ident| $id:expr, $real:expr) => {
+    ($($type:ty),*: |$x:ident| $id:expr, $short_id:expr, $real:expr, $short_real:expr) => {
         $(impl Number for $type {
-            #[cfg_attr(optimized, inline(always))]
-            fn id(self) -> i64 {
-                let $x = self;
-                $id
-            }
-
-            #[cfg_attr(optimized, inline(always))]
-            fn real(self) -> f64 {
-                let $x = self;
-                $real
-            }
+            numbers!(@methods $x; id: i64 = $id, short_id: i32 = $short_id);
+            numbers!(@methods $x; real: f64 = $real, short_real: f32 = $short_real);
+        })*
+    };
+    (@methods $x:ident; $($name:ident: $result:ty = $value:expr),*) => {
+        $(#[cfg_attr(optimized, inline(always))]
+        fn $name(self) -> $result {
+            let $x = self;
+            $value
         })*
     };
 }
-numbers!(Flag: |x| i64::from(x.0 != 0), f64::from(x.0 != 0));
-numbers!(u8, u16, u32, i8, i16, i32: |x| i64::from(x), f64::from(x));
-numbers!(i64: |x| x, x as f64);
-numbers!(u64: |x| i64::try_from(x).unwrap_or(NOT_AN_ID), x as f64);
-numbers!(f16, bf16: |x| whole(x.real()), f64::from(x.to_f32_const()));
-numbers!(f32: |x| whole(x.real()), f64::from(x));
-numbers!(f64: |x| whole(x), x);
+numbers!(Flag: |x| (x.0 != 0).into(), (x.0 != 0).into(), (x.0 != 0).into(), (x.0 != 0).into());
+numbers!(u8, u16, i8, i16: |x| x.into(), x.into(), x.into(), x.into());
+numbers!(u32, i32: |x| x.into(), x.id() as i32, x.into(), x as f32);
+numbers!(i64: |x| x, shorten(x), x as f64, x as f32);
+numbers!(u64: |x| i64::try_from(x).unwrap_or(NOT_AN_ID), shorten(x.id()), x as f64, x as f32);
+numbers!(f16: |x| whole(x.real()), shorten(x.id()), x.short_real().into(), widen_f16(x));
+numbers!(bf16: |x| whole(x.real()), shorten(x.id()), x.short_real().into(), widen_bf16(x));
+numbers!(f32: |x| whole(x.real()), shorten(x.id()), x.into(), x);
+numbers!(f64: |x| whole(x), shorten(x.id()), x, x as f32);
+
+#[cfg_attr(optimized, inline(always))]
+fn shorten(id: i64) -> i32 {
+    // Comparing the two halves keeps the loop in 32-bit lanes.
+    let (low, high) = (id as i32, (id >> 32) as i32);
+    if high == low >> 31 { low } else { i32::MIN }
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn widen_bf16(x: bf16) -> f32 {
+    f32::from_bits(u32::from(x.to_bits()) << 16)
+}
+
+/// Moves the fields to their places and corrects the exponent's bias. A subnormal is its fraction
+/// times 2^-24, and the largest exponent stays the largest.
+#[cfg_attr(optimized, inline(always))]
+fn widen_f16(x: f16) -> f32 {
+    const BIAS: u32 = (127 - 15) << 23;
+    let (sign, size) = (u32::from(x.to_bits() & 0x8000) << 16, i32::from(x.to_bits() & 0x7fff));
+    let normal = ((size as u32) << 13) + if size >= 0x7c00 { 2 * BIAS } else { BIAS };
+    let subnormal = (size as f32 * (1.0 / (1 << 24) as f32)).to_bits();
+    f32::from_bits(sign | if size < 0x0400 { subnormal } else { normal })
+}
 
 /// `x` as an integer, if it is a whole number below 2^51 in size.
 ///

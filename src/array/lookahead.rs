@@ -5,7 +5,8 @@
 //! fetched. Otherwise it goes in order, while the next window of addresses is fetched as four
 //! stripes. That is about 10% slower, since the window passes through L2.
 
-pub(crate) const LINE: usize = 64;
+use crate::simd::LINE;
+
 pub(crate) const STREAMS: usize = 4;
 /// The bytes scanned for each line fetched of every stream.
 const STEP: usize = STREAMS * LINE;
@@ -17,6 +18,7 @@ const MAX_PIECE: usize = 8 << 10;
 const MIN_LEAD: usize = 1 << 10;
 
 /// The order to scan a run's pieces in, and the fetching that goes with it.
+#[derive(Clone, Copy)]
 pub(crate) struct Lookahead {
     /// The pieces in each stripe, or 0 if the run is scanned in order.
     stripe_pieces: usize,
@@ -64,8 +66,14 @@ impl Lookahead {
         if piece_bytes > MAX_PIECE || stripe_bytes < WINDOW / STREAMS {
             return Self::in_order(address);
         }
-        let ahead = address + piece_bytes.max(MIN_LEAD);
-        Self { stripe_pieces, stripe_bytes, origin: 0, next: 0, in_window: usize::MAX, ahead }
+        Self { stripe_pieces, ..Self::striped(address, stripe_bytes, piece_bytes.max(MIN_LEAD)) }
+    }
+
+    /// For a scan that takes turns among stripes from `address`, each fetched `lead` bytes ahead.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn striped(address: usize, stripe_bytes: usize, lead: usize) -> Self {
+        let ahead = address + lead;
+        Self { stripe_pieces: 0, stripe_bytes, origin: 0, next: 0, in_window: usize::MAX, ahead }
     }
 
     /// The piece to scan in this turn.

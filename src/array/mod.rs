@@ -1,14 +1,18 @@
 //! Borrowed arrays, and reading them in place as rows.
 
+mod column;
 mod element;
 mod lookahead;
 mod operand;
+mod strip;
 mod view;
 
+pub(crate) use column::{Column, Converted};
 pub use element::{DType, Element, MAX_FLOAT_ID};
 pub(crate) use element::{Flag, NOT_AN_ID};
-pub(crate) use lookahead::{LINE, Lookahead, STREAMS, prefetch};
-pub(crate) use operand::{Operand, Run, step};
+pub(crate) use lookahead::{Lookahead, STREAMS, prefetch};
+pub(crate) use operand::{Operand, Run};
+pub(crate) use strip::Strip;
 pub(crate) use view::Axes;
 pub use view::View;
 #[cfg(feature = "python")]

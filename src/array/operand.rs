@@ -3,15 +3,16 @@
 use std::ops::Range;
 
 use bytemuck::Pod;
-use fearless_simd::{Level, dispatch};
 
-use super::element::{DType, Number, with_number};
-use super::lookahead::Lookahead;
-use super::view::Axes;
-use crate::View;
+use super::element::{Number, with_number};
+use super::strip::step;
+use super::{Axes, DType, Lookahead, Strip, View};
 
 /// Smaller arguments are likely to be in a cache already.
 const LOOKAHEAD_BYTES: usize = 8 << 20;
+
+/// Shorter runs leave too many of a vector's lanes empty to be read plane by plane.
+const MIN_PLANAR_RUN: usize = 8;
 
 /// A length, and the bytes from one element to the next.
 #[derive(Clone, Copy, Debug)]
@@ -46,12 +47,6 @@ impl Run {
     }
 }
 
-/// `offset + count * stride`. A result outside the buffer is caught where it is read.
-#[cfg_attr(optimized, inline(always))]
-pub(crate) fn step(offset: usize, count: usize, stride: isize) -> usize {
-    offset.wrapping_add_signed((count as isize).wrapping_mul(stride))
-}
-
 /// An argument whose rows are numbered as the job's are.
 #[derive(Clone, Debug)]
 pub(crate) struct Operand<'a> {
@@ -65,8 +60,10 @@ pub(crate) struct Operand<'a> {
     /// The other row axes, fastest first.
     outer: Axes<Axis>,
     origin: usize,
+    /// Each class's own array, if they lie apart. `bytes` is then empty, and an offset is a row.
+    apart: &'a [Strip<'a>],
     /// Whether it is large, and its runs move forward through memory with few gaps.
-    is_stream: bool,
+    pub is_stream: bool,
 }
 
 impl<'a> Operand<'a> {
@@ -74,7 +71,7 @@ impl<'a> Operand<'a> {
     ///
     /// The view's other axes align with the leading axes of `rows`, and broadcast over the rest.
     pub fn new(
-        view: &View<'a>,
+        view: &'a View<'a>,
         class_axis: Option<usize>,
         rows: &[usize],
         order: &[usize],
@@ -103,13 +100,51 @@ impl<'a> Operand<'a> {
         let is_stream = bytes.len() >= LOOKAHEAD_BYTES
             && (columns.len == 1 || columns.stride == size as isize)
             && (inner.len == 1 || (row_bytes..2 * row_bytes).contains(&(inner.stride as usize)));
-        Self { bytes, dtype, swapped, columns, inner, outer, origin, is_stream }
+        let apart = view.columns.as_slice();
+        Self { bytes, dtype, swapped, columns, inner, outer, origin, apart, is_stream }
     }
 
     /// One column, as an operand of its own.
     pub fn column(&self, column: usize) -> Self {
-        let origin = step(self.origin, column, self.columns.stride);
-        Self { origin, columns: Axis::SINGLE, ..self.clone() }
+        let Strip { bytes, offset: origin, stride, swapped } = self.down(self.run_from(0), column);
+        let (columns, inner) = (Axis::SINGLE, Axis { stride, ..self.inner });
+        Self { bytes, swapped, columns, inner, origin, apart: &[], ..self.clone() }
+    }
+
+    /// Whether rows lie closer together than the classes of one row.
+    pub fn is_planar(&self) -> bool {
+        let between_classes = self.columns.stride.unsigned_abs();
+        !self.apart.is_empty()
+            || self.inner.len >= MIN_PLANAR_RUN
+                && self.inner.stride.unsigned_abs() < between_classes
+                && between_classes > self.dtype.size()
+    }
+
+    /// One class of a run's rows.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn down(&self, run: Run, class: usize) -> Strip<'a> {
+        match self.apart.get(class) {
+            Some(column) => column.skip(run.offset),
+            None => Strip { stride: run.stride, ..self.across(run, 0).skip(class) },
+        }
+    }
+
+    /// The classes of one of a run's rows. It is not for classes that lie apart.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn across(&self, run: Run, row: usize) -> Strip<'a> {
+        let Self { bytes, swapped, .. } = *self;
+        Strip { bytes, offset: run.offset_of(row), stride: self.columns.stride, swapped }
+    }
+
+    /// Copies the element of each of a run's rows that is in the row's own class, or in any class
+    /// where there is no such one.
+    #[inline(never)]
+    pub fn pick<T: Pod>(&self, run: Run, classes: &[i32], out: &mut [T]) {
+        // A copy is known not to change while `out` is written.
+        let (operand, last) = (self.clone(), self.columns.len - 1);
+        for (row, (out, &class)) in out.iter_mut().zip(classes).enumerate() {
+            *out = operand.down(run, (class as u32 as usize).min(last)).read(row);
+        }
     }
 
     pub fn row_bytes(&self) -> usize {
@@ -132,7 +167,11 @@ impl<'a> Operand<'a> {
     /// Splits a block of rows into runs.
     #[cfg_attr(optimized, inline(always))]
     pub fn runs(&self, rows: Range<usize>) -> impl Iterator<Item = Run> {
-        let (mut line, mut skipped) = (rows.start / self.inner.len, rows.start % self.inner.len);
+        // Most operands are one run, and a small call would notice the division.
+        let (mut line, mut skipped) = match self.inner.len {
+            len if rows.start < len => (0, rows.start),
+            len => (rows.start / len, rows.start % len),
+        };
         let mut start = 0;
         std::iter::from_fn(move || {
             let len = (self.inner.len - skipped).min(rows.len() - start);
@@ -157,103 +196,20 @@ impl<'a> Operand<'a> {
         step(offset, line, slowest.stride)
     }
 
-    #[cfg_attr(optimized, inline(always))]
-    pub fn read<T: Pod>(&self, offset: usize) -> T {
-        let value = self.read_as_stored(offset);
-        if self.swapped { swap_bytes(value) } else { value }
+    /// A run of just this row. Past the last row, it is only good for fetching ahead.
+    pub fn run_from(&self, row: usize) -> Run {
+        let Axis { len, stride } = self.inner;
+        let offset = step(self.offset_of_line(row / len), row % len, stride);
+        Run { start: 0, len: 1, offset, stride }
     }
 
-    #[cfg_attr(optimized, inline(always))]
-    fn read_as_stored<T: Pod>(&self, offset: usize) -> T {
-        bytemuck::pod_read_unaligned(&self.bytes[offset..][..size_of::<T>()])
-    }
-
-    /// Copies elements at one stride into `out`, in this machine's byte order.
-    #[inline(never)]
-    pub fn gather<T: Pod>(&self, offset: usize, stride: isize, out: &mut [T]) {
-        if stride == size_of::<T>() as isize {
-            let out = bytemuck::cast_slice_mut(out);
-            out.copy_from_slice(&self.bytes[offset..][..out.len()]);
-        } else {
-            for (at, out) in out.iter_mut().enumerate() {
-                *out = self.read_as_stored(step(offset, at, stride));
-            }
-        }
-        if self.swapped {
-            out.iter_mut().for_each(|element| bytemuck::bytes_of_mut(element).reverse());
-        }
-    }
-
-    /// Replaces each row's entry in `out` with `update(entry, the row's first element as an id)`.
-    pub fn fold_ids<U: Copy>(
-        &self,
-        level: Level,
-        rows: Range<usize>,
-        out: &mut [U],
-        update: impl Fn(U, i64) -> U + Copy,
-    ) {
-        with_number!(self.dtype, T => dispatch!(level, _ => {
-            self.fold(rows, out, #[cfg_attr(optimized, inline(always))] move |entry, element: T| update(entry, element.id()));
-        }));
-    }
-
-    /// Like [`Self::fold_ids`], with the elements as real numbers.
-    pub fn fold_reals<U: Copy>(
-        &self,
-        level: Level,
-        rows: Range<usize>,
-        out: &mut [U],
-        update: impl Fn(U, f64) -> U + Copy,
-    ) {
-        with_number!(self.dtype, T => dispatch!(level, _ => {
-            self.fold(rows, out, #[cfg_attr(optimized, inline(always))] move |entry, element: T| update(entry, element.real()));
-        }));
+    /// The first element of a row, as an id.
+    pub fn id_at(&self, row: usize) -> i64 {
+        with_number!(self.dtype, T => self.down(self.run_from(row), 0).read::<T>(0).id())
     }
 
     /// The first element of a row, for an error message.
     pub fn describe(&self, row: usize) -> String {
-        let offset = step(
-            self.offset_of_line(row / self.inner.len),
-            row % self.inner.len,
-            self.inner.stride,
-        );
-        with_number!(self.dtype, T => format!("{:?}", self.read::<T>(offset)))
+        with_number!(self.dtype, T => format!("{:?}", self.down(self.run_from(row), 0).read::<T>(0)))
     }
-
-    #[cfg_attr(optimized, inline(always))]
-    fn fold<T: Pod, U: Copy>(&self, rows: Range<usize>, out: &mut [U], update: impl Fn(U, T) -> U) {
-        const PIECE: usize = 256;
-        let size = size_of::<T>();
-        for run in self.runs(rows) {
-            let out = &mut out[run.in_block()];
-            if run.stride == 0 {
-                let element = self.read(run.offset);
-                for out in out {
-                    *out = update(*out, element);
-                }
-            } else if run.stride == size as isize && !self.swapped {
-                let mut lookahead = self.lookahead(run, None);
-                for (piece, out) in out.chunks_mut(PIECE).enumerate() {
-                    let bytes =
-                        &self.bytes[run.offset + piece * PIECE * size..][..out.len() * size];
-                    lookahead.pass(piece * PIECE * size + bytes.len());
-                    for (out, element) in out.iter_mut().zip(bytes.chunks_exact(size)) {
-                        *out = update(*out, bytemuck::pod_read_unaligned(element));
-                    }
-                }
-            } else {
-                for (row, out) in out.iter_mut().enumerate() {
-                    *out = update(*out, self.read(run.offset_of(row)));
-                }
-            }
-        }
-    }
-}
-
-/// Out of line, or the compiler would swap every element and then choose.
-#[cold]
-#[inline(never)]
-fn swap_bytes<T: Pod>(mut value: T) -> T {
-    bytemuck::bytes_of_mut(&mut value).reverse();
-    value
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::Strip;
 use crate::{DType, Element, Error};
 
 /// One entry per axis.
@@ -18,6 +19,8 @@ pub struct View<'a> {
     pub(crate) origin: usize,
     pub(crate) shape: Axes<usize>,
     pub(crate) strides: Axes<isize>,
+    /// For a table whose columns lie apart. `bytes` is then empty, and an offset is a row.
+    pub(crate) columns: Vec<Strip<'a>>,
 }
 
 impl<'a> View<'a> {
@@ -58,12 +61,47 @@ impl<'a> View<'a> {
             return Err(Error::View("an element lies outside the bytes"));
         }
         let (shape, strides) = (Axes::from_slice(shape), Axes::from_slice(strides));
-        Ok(Self { bytes, dtype, swapped: false, origin, shape, strides })
+        Ok(Self { bytes, dtype, swapped: false, origin, shape, strides, columns: Vec::new() })
+    }
+
+    /// Views 1-D arrays of one type and length as the columns of a table, as a data frame keeps
+    /// them. Its second axis must be the class axis.
+    pub fn from_columns(columns: &[Self]) -> Result<Self, Error> {
+        let unlike = Error::View("a table needs 1-D columns of one type and length");
+        let Some(first) = columns.first() else { return Err(unlike) };
+        let is_like_first = |column: &Self| {
+            column.shape.len() == 1 && column.shape == first.shape && column.dtype == first.dtype
+        };
+        if !columns.iter().all(is_like_first) {
+            return Err(unlike);
+        }
+        if columns.len() == 1 {
+            let (shape, strides) = ([first.shape[0], 1], [first.strides[0], 0]);
+            let (shape, strides) = (Axes::from_slice(&shape), Axes::from_slice(&strides));
+            return Ok(Self { shape, strides, ..first.clone() });
+        }
+        let shape = Axes::from_slice(&[first.shape[0], columns.len()]);
+        element_count(&shape).ok_or(Error::View("the shape has too many elements"))?;
+        let strip = |column: &Self| {
+            let Self { bytes, swapped, origin, .. } = *column;
+            Strip { bytes, offset: origin, stride: column.strides[0], swapped }
+        };
+        let (strides, columns) = (Axes::from_slice(&[1, 0]), columns.iter().map(strip).collect());
+        Ok(Self {
+            bytes: &[],
+            dtype: first.dtype,
+            swapped: false,
+            origin: 0,
+            shape,
+            strides,
+            columns,
+        })
     }
 
     /// The same view, with each element read in the other byte order.
     #[must_use]
-    pub fn byte_swapped(self) -> Self {
+    pub fn byte_swapped(mut self) -> Self {
+        self.columns.iter_mut().for_each(|column| column.swapped = !column.swapped);
         Self { swapped: !self.swapped, ..self }
     }
 

@@ -1,9 +1,8 @@
 //! Counts that add up. Threads, batches, shards and clusters are all this one merge.
 
-use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use crate::{Error, MAX_CLASSES, NO_CLASS, Sum};
+use crate::{Error, MAX_CLASSES, NO_CLASS, Pairs, Sum};
 
 /// A number of rows and their weight. A row without a weight weighs 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -20,9 +19,6 @@ impl Amount {
         self.weight += other.weight;
     }
 }
-
-/// A label and a prediction, as class positions. Either may be [`NO_CLASS`].
-pub type Pair = (i32, i32);
 
 /// Everything counted over some rows.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,12 +39,8 @@ pub struct Tally {
     pub squared_weight: Sum,
     /// The number of counted rows with a NaN score.
     pub nan_rows: u64,
-    /// The weight of each pair that occurred. It is sparse, so that no cost grows with the number
-    /// of classes.
-    ///
-    /// Without a confusion matrix, a miss is kept as its two halves: `(label, NO_CLASS)` and
-    /// `(NO_CLASS, prediction)`.
-    pub pairs: HashMap<Pair, Sum>,
+    /// The weight of each label and prediction that occurred together.
+    pub pairs: Pairs,
 }
 
 impl Tally {
@@ -85,8 +77,10 @@ impl Tally {
         self.squared_weight += other.squared_weight;
         self.correct.add(other.correct);
         self.nan_rows += other.nan_rows;
-        for (&pair, &weight) in &other.pairs {
-            *self.pairs.entry(pair).or_default() += weight;
+        if self.weighted {
+            self.pairs.add_weights(&other.pairs);
+        } else {
+            self.pairs.add_rows(&other.pairs);
         }
         Ok(())
     }
@@ -98,7 +92,7 @@ impl Tally {
             _ => positions.get(class as usize).copied().ok_or(Error::Tally("a class has no name")),
         };
         let pairs = (self.pairs.iter())
-            .map(|(&(label, prediction), &weight)| {
+            .map(|((label, prediction), weight)| {
                 Ok(((renumber(label)?, renumber(prediction)?), weight))
             })
             .collect::<Result<_, _>>()?;
@@ -125,8 +119,8 @@ impl Tally {
         let misses = self.counted.rows - self.correct.rows;
         require(self.nan_rows <= misses, "it has more NaN rows than misses")?;
         let classes = NO_CLASS..MAX_CLASSES as i32;
-        self.pairs.iter().try_for_each(|((label, prediction), &weight)| {
-            let in_range = classes.contains(label) && classes.contains(prediction);
+        self.pairs.iter().try_for_each(|((label, prediction), weight)| {
+            let in_range = classes.contains(&label) && classes.contains(&prediction);
             require(in_range, "a class is out of range")?;
             require(is_weight(weight) && is_part(weight), "a class has an impossible weight")
         })

@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use smallvec::SmallVec;
+
 use super::pool::Pool;
 use crate::{Error, Isa};
 
@@ -60,29 +62,31 @@ impl<'a> Engine<'a> {
 
     /// Does every task, and merges the results in the tasks' order.
     ///
-    /// Each thread has its own `Scratch`. The error returned is the earliest task's.
-    pub(crate) fn run<Task, Scratch: Default, Done: Send>(
+    /// Each thread that takes part has its own state, from `start`, and those are returned in no
+    /// order. The error returned is the earliest task's.
+    pub(crate) fn run<Task, State: Send, Done: Send>(
         &self,
         tasks: impl ExactSizeIterator<Item = Task> + Send,
-        work: impl Fn(&mut Scratch, Task) -> Result<Done, Error> + Sync,
+        start: impl Fn() -> State + Sync,
+        work: impl Fn(&mut State, Task) -> Result<Done, Error> + Sync,
         mut merge: impl FnMut(Done) -> Result<(), Error> + Send,
-    ) -> Result<(), Error> {
+    ) -> Result<SmallVec<[State; 1]>, Error> {
         if tasks.len() <= 1 {
-            return tasks
-                .into_iter()
-                .try_for_each(|task| merge(work(&mut Scratch::default(), task)?));
+            let mut state = start();
+            tasks.into_iter().try_for_each(|task| merge(work(&mut state, task)?))?;
+            return Ok(SmallVec::from_buf([state]));
         }
         let helpers = self.helpers.min(tasks.len() - 1);
         let tasks = Mutex::new(tasks.enumerate());
         let results = Mutex::new(InOrder { next: 0, waiting: BTreeMap::new(), merge, error: None });
-        let stop = AtomicBool::new(false);
+        let (stop, states) = (AtomicBool::new(false), Mutex::new(SmallVec::new()));
 
         let take_tasks = |between_tasks: &mut dyn FnMut()| {
             let _stop_others = StopOnPanic(&stop);
-            let mut scratch = Scratch::default();
+            let mut state = start();
             while !stop.load(Relaxed) {
                 let Some((index, task)) = lock(&tasks).next() else { break };
-                let result = work(&mut scratch, task);
+                let result = work(&mut state, task);
                 if !lock(&results).put(index, result) {
                     stop.store(true, Relaxed);
                 }
@@ -91,6 +95,7 @@ impl<'a> Engine<'a> {
                     thread::yield_now();
                 }
             }
+            lock(&states).push(state);
         };
         let mut last_asked = Instant::now();
         let mut lead = || {
@@ -108,7 +113,7 @@ impl<'a> Engine<'a> {
             Some(pool) => pool.share(helpers, &|| take_tasks(&mut || {}), &mut lead),
             None => lead(),
         }
-        lock(&results).error.take().map_or(Ok(()), Err)
+        lock(&results).error.take().map_or_else(|| Ok(std::mem::take(&mut *lock(&states))), Err)
     }
 }
 

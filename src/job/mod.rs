@@ -1,38 +1,28 @@
 //! One batch under one rule: checked, cut into tasks and blocks, and run.
 
+mod cut;
 mod engine;
-mod paired;
+mod pair;
+mod paired_hits;
+mod per_row;
 mod pool;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use fearless_simd::dispatch;
+use fearless_simd::Level;
 
-use crate::array::Axes;
-use crate::array::Operand;
+use crate::array::{Axes, Operand};
 use crate::count::Counter;
-use crate::judge::Block;
-use crate::rule::Classes;
-use crate::scan::is_planar;
-use crate::{Argument, Error, Fault, IGNORED, Isa, NO_CLASS, Predictions, Rule, Tally, View};
-
+use crate::judge::{Block, Stage};
+use crate::rule::{Classes, Shapes};
+use crate::{Argument, Error, Fault, Isa, Predictions, Rule, Tally, View};
+use cut::Cut;
 pub use engine::Engine;
-pub use paired::{PairedHits, pair_hits};
-
-/// Rows in a block: enough to be read as long streams, and few enough for its buffers to stay cached.
-const BLOCK_ROWS: usize = 4096;
-/// A job aims for this many tasks, so that threads finish together.
-const TASKS: usize = 32;
-/// A task's bytes are kept in this range. Short tasks also keep a job quick to interrupt.
-const TASK_BYTES: Range<usize> = 128 << 10..16 << 20;
-/// With the class axis outside, a task may grow to this size.
-const PLANAR_TASK_BYTES: usize = 256 << 20;
-/// Below this many bytes, waking another thread takes longer than the work that it would do.
-const PARALLEL_BYTES: usize = 1 << 20;
-/// The work that every row takes, as the bytes that could be read in the same time.
-const ROW_OVERHEAD_BYTES: usize = 8;
+pub use pair::PairedJob;
+pub use paired_hits::{PairedHits, pair_hits};
+use per_row::PerRow;
 
 /// The arguments of one update.
 #[derive(Clone, Debug)]
@@ -49,6 +39,20 @@ impl<'a> Batch<'a> {
     /// A batch without weights.
     pub fn new(y_true: View<'a>, y_pred: View<'a>) -> Self {
         Self { y_true, y_pred, sample_weight: None }
+    }
+
+    fn shapes(&self, rule: &Rule) -> Result<Shapes, Error> {
+        let weights = self.sample_weight.as_ref();
+        let shapes =
+            rule.shapes(self.y_true.shape(), self.y_pred.shape(), weights.map(View::shape))?;
+        let is_misread = |view: &View<'_>, axis| !view.columns.is_empty() && axis != Some(1);
+        if is_misread(&self.y_true, shapes.true_class_axis)
+            || is_misread(&self.y_pred, shapes.pred_class_axis)
+            || weights.is_some_and(|weights| is_misread(weights, None))
+        {
+            return Err(Error::Options("the columns of a table must be its classes"));
+        }
+        Ok(shapes)
     }
 }
 
@@ -93,20 +97,36 @@ impl Rule {
 impl<'a> Job<'a> {
     /// Checks the batch's shapes.
     pub fn new(rule: &'a Rule, batch: &'a Batch<'a>, order: Order) -> Result<Self, Error> {
-        let Batch { y_true, y_pred, sample_weight } = batch;
-        let weight_shape = sample_weight.as_ref().map(View::shape);
-        let shapes = rule.shapes(y_true.shape(), y_pred.shape(), weight_shape)?;
-        let rows = shapes.rows;
-
-        let mut axis_order: Axes<usize> = (0..rows.len()).collect();
+        let shapes = batch.shapes(rule)?;
+        let mut axis_order: Axes<usize> = (0..shapes.rows.len()).collect();
         if order == Order::Memory {
             let class_axis = shapes.pred_class_axis.unwrap_or(usize::MAX);
             axis_order.sort_by_key(|&axis| {
-                let stride = y_pred.strides[axis + usize::from(class_axis <= axis)];
+                let stride = batch.y_pred.strides[axis + usize::from(class_axis <= axis)];
                 // A broadcast axis, of stride 0, wraps round to the outside.
                 Reverse(stride.unsigned_abs().wrapping_sub(1))
             });
         }
+        Ok(Self::in_order(rule, batch, shapes, axis_order))
+    }
+
+    /// A job on the same rows as this one, which visits them in the same order.
+    fn beside(&self, rule: &'a Rule, batch: &'a Batch<'a>) -> Result<Self, Error> {
+        let shapes = batch.shapes(rule)?;
+        if shapes.rows != self.rows {
+            let [y_true, y_pred] = [&batch.y_true, &batch.y_pred].map(|view| view.shape().to_vec());
+            return Err(Error::Shapes { y_true, y_pred });
+        }
+        Ok(Self::in_order(rule, batch, shapes, self.axis_order.clone()))
+    }
+
+    fn in_order(
+        rule: &'a Rule,
+        batch: &'a Batch<'a>,
+        shapes: Shapes,
+        axis_order: Axes<usize>,
+    ) -> Self {
+        let (Batch { y_true, y_pred, sample_weight }, rows) = (batch, shapes.rows);
         let operand = |view, class_axis| Operand::new(view, class_axis, &rows, &axis_order);
         let y_true = operand(y_true, shapes.true_class_axis);
         let y_pred = operand(y_pred, shapes.pred_class_axis);
@@ -116,10 +136,10 @@ impl<'a> Job<'a> {
             (Some(classes), _) => Cow::Borrowed(classes),
             (None, Predictions::Scores) => Cow::Owned(Classes::Count(y_pred.columns.len)),
             (None, Predictions::Binary { .. }) => Cow::Owned(Classes::Count(2)),
-            (None, Predictions::Classes) => Cow::Owned(Classes::Growing),
+            (None, Predictions::Classes | Predictions::Ranked) => Cow::Owned(Classes::Growing),
             (None, _) => Cow::Owned(Classes::Any),
         };
-        Ok(Self { rule, classes, y_true, y_pred, weights, batch, rows, axis_order })
+        Self { rule, classes, y_true, y_pred, weights, batch, rows, axis_order }
     }
 
     /// The shape of the rows.
@@ -139,12 +159,12 @@ impl<'a> Job<'a> {
 
     /// Whether the job is large enough to be shared among threads.
     pub fn is_parallel(&self) -> bool {
-        self.bytes() >= PARALLEL_BYTES
+        self.cut().is_parallel()
     }
 
     /// A measure of the work: the bytes to read, and a few for each row.
     pub fn bytes(&self) -> usize {
-        self.row_count().saturating_mul(self.row_bytes())
+        self.cut().work()
     }
 
     /// Counts the rows.
@@ -172,40 +192,33 @@ impl<'a> Job<'a> {
     pub fn verdicts(
         &self,
         engine: &Engine<'_>,
-        mut hits: Option<&mut [f32]>,
-        mut outcomes: Option<&mut [[i32; 2]]>,
+        hits: Option<&mut [f32]>,
+        outcomes: Option<&mut [[i32; 2]]>,
     ) -> Result<Tally, Error> {
         let lens = [hits.as_deref().map(<[_]>::len), outcomes.as_deref().map(<[_]>::len)];
         assert!(lens.iter().flatten().all(|&len| len == self.row_count()), "one element per row");
         if outcomes.is_some() && matches!(*self.classes, Classes::Any) {
             return Err(Error::Options("plain ids have no class positions"));
         }
-        let (level, k) = (engine.isa.level, self.rule.k[0]);
+        let (cut, level) = (self.cut(), engine.isa.level);
         let with_predictions = self.rule.needs_predictions() || outcomes.is_some();
-        let tasks = pieces(0..self.row_count(), self.task_rows(engine))
-            .map(|rows| (take(&mut hits, rows.len()), take(&mut outcomes, rows.len()), rows));
-        type Task<'a> = (Option<&'a mut [f32]>, Option<&'a mut [[i32; 2]]>, Range<usize>);
-        let count_task = |(block, counter): &mut (Block, Counter), task: Task<'_>| {
-            let (mut hits, mut outcomes, rows) = task;
-            counter.start(self, rows.len());
-            for rows in pieces(rows, BLOCK_ROWS) {
-                block.judge(self, level, rows.clone(), with_predictions)?;
-                counter.count(self, level, block);
-                if let Some(out) = take(&mut hits, rows.len()) {
-                    let rows = block.labels.iter().zip(&block.ranks);
-                    dispatch!(level, _ => for (out, (&label, &rank)) in out.iter_mut().zip(rows) {
-                        *out = if label == IGNORED { f32::NAN } else { f32::from(rank < k) };
-                    });
-                }
-                if let Some(out) = take(&mut outcomes, rows.len()) {
-                    let pairs = block.labels.iter().zip(&block.predictions);
-                    for (out, (&label, &prediction)) in out.iter_mut().zip(pairs) {
-                        *out = [label, if label == IGNORED { NO_CLASS } else { prediction }];
-                    }
-                }
-            }
-            Ok(counter.finish(self))
-        };
+        let mut outputs = PerRow { hits, outcomes };
+        let tasks = cut.tasks(engine.threads()).map(|rows| (outputs.take(rows.len()), rows));
+        let thread_rows = self.row_count() / engine.threads().min(tasks.len()).max(1);
+        let count_task =
+            |counter: &mut Counter<'_>, (mut outputs, rows): (PerRow<'_>, Range<usize>)| {
+                let mut counting = counter.start(rows.len());
+                Block::borrowed(|block| {
+                    cut.blocks(rows).try_for_each(|rows| {
+                        let stage = self.stage(level, rows, with_predictions);
+                        let verdicts = block.judge(&stage)?;
+                        counting.count(level, &verdicts);
+                        outputs.write(&stage, &verdicts);
+                        Ok::<_, Error>(())
+                    })
+                })?;
+                Ok(counting.finish())
+            };
         let mut total: Option<Tally> = None;
         let merge = |tally| match &mut total {
             Some(total) => total.add(&tally),
@@ -214,8 +227,20 @@ impl<'a> Job<'a> {
                 Ok(())
             }
         };
-        engine.run(tasks, count_task, merge).map_err(|error| self.first_error(error, engine))?;
-        Ok(total.unwrap_or_else(|| Tally::new(&self.rule.options.k)))
+        let counters = engine
+            .run(tasks, || Counter::new(self.rule, thread_rows), count_task, merge)
+            .map_err(|error| self.first_error(error, engine))?;
+        let mut total = total.unwrap_or_else(|| Tally::new(&self.rule.options.k));
+        counters.into_iter().for_each(|counter| counter.finish(&mut total));
+        Ok(total)
+    }
+
+    fn cut(&self) -> Cut {
+        Cut::of(self)
+    }
+
+    fn stage(&self, level: Level, rows: Range<usize>, with_predictions: bool) -> Stage<'_> {
+        Stage { job: self, level, rows, with_predictions }
     }
 
     /// The error for a bad value in the `row`th row visited.
@@ -246,41 +271,4 @@ impl<'a> Job<'a> {
     fn default_engine(&self) -> Engine<'static> {
         Engine::new(Isa::best(), if self.is_parallel() { Engine::usable_cores() } else { 1 })
     }
-
-    fn row_bytes(&self) -> usize {
-        let weights = self.weights.as_ref().map_or(0, Operand::row_bytes);
-        self.y_true.row_bytes() + self.y_pred.row_bytes() + weights + ROW_OVERHEAD_BYTES
-    }
-
-    /// With weights, borders do not depend on the engine, so sums have the same bits on any.
-    fn task_rows(&self, engine: &Engine<'_>) -> usize {
-        if !self.is_parallel() {
-            return self.row_count().max(1);
-        }
-        let bytes = (self.bytes() / TASKS).clamp(TASK_BYTES.start, TASK_BYTES.end);
-        let rows = bytes.div_ceil(self.row_bytes());
-        if !is_planar(&self.y_pred) && !is_planar(&self.y_true) {
-            // Whole vectors of rows, except where rows are so long that a task has few.
-            return if rows > 64 { rows.next_multiple_of(64) } else { rows };
-        }
-        // Each plane is read in pieces of a task's rows, so trade some balance for longer pieces.
-        let tasks = if self.weights.is_some() { 8 } else { engine.threads() };
-        let longer = self
-            .row_count()
-            .div_ceil(tasks)
-            .min(BLOCK_ROWS)
-            .min(PLANAR_TASK_BYTES / self.row_bytes());
-        rows.max(longer).next_multiple_of(64)
-    }
-}
-
-/// Cuts `rows` into pieces of `len`, the last of which may be shorter.
-fn pieces(rows: Range<usize>, len: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
-    let end = rows.end;
-    rows.step_by(len).map(move |start| start..end.min(start + len))
-}
-
-/// Takes the first `len` entries from an output, if there is one.
-fn take<'a, T>(out: &mut Option<&'a mut [T]>, len: usize) -> Option<&'a mut [T]> {
-    out.as_mut()?.split_off_mut(..len)
 }

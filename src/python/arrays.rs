@@ -2,12 +2,42 @@
 
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use super::refusal::{Fact, refusal};
 use crate::array::reach;
 use crate::{Argument, DType, Error, View};
 
 pub(super) type Array<'py> = Bound<'py, PyUntypedArray>;
+
+/// An argument with a class axis: one array, or a tuple of one array for each class.
+pub(super) enum Table<'py> {
+    Whole(Array<'py>),
+    Columns(Vec<Array<'py>>),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Table<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(match object.cast::<PyTuple>() {
+            Ok(columns) => Self::Columns(columns.extract()?),
+            Err(_) => Self::Whole(object.extract()?),
+        })
+    }
+}
+
+impl Table<'_> {
+    pub fn view(&self, argument: Argument) -> PyResult<View<'_>> {
+        match self {
+            Self::Whole(array) => view(array, argument),
+            Self::Columns(columns) => {
+                let views = columns.iter().map(|column| view(column, argument));
+                Ok(View::from_columns(&views.collect::<PyResult<Vec<_>>>()?)?)
+            }
+        }
+    }
+}
 
 pub(super) fn view<'a>(array: &'a Array<'_>, argument: Argument) -> PyResult<View<'a>> {
     let descr = array.dtype();

@@ -3,7 +3,7 @@
 //! Its interface is documented in `python/hitrate/_core.pyi`.
 
 mod arrays;
-mod per_row;
+mod output;
 mod refusal;
 mod rule;
 mod settings;

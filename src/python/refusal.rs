@@ -42,6 +42,17 @@ pub(super) fn because(kind: &str, cause: impl ToString) -> PyErr {
     refusal(kind, vec![("cause", Fact::text(cause))])
 }
 
+/// Adds to a refusal's details which of two models it is about.
+pub(super) fn of_model(model: usize, error: PyErr) -> PyErr {
+    Python::attach(|py| {
+        if !error.is_instance_of::<Refusal>(py) {
+            return error;
+        }
+        let details = error.value(py).getattr("args").and_then(|args| args.get_item(1));
+        details.and_then(|details| details.set_item("model", model)).err().unwrap_or(error)
+    })
+}
+
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         let count = Fact::count;
@@ -81,6 +92,7 @@ impl From<Error> for PyErr {
                 "class_count",
                 vec![("columns", count(columns)), ("classes", count(classes))],
             ),
+            Error::Model { model, error } => of_model(model, (*error).into()),
             Error::Tally(cause) => because("tally", cause),
             Error::Options(cause) | Error::View(cause) => because("options", cause),
             Error::Interrupted => PyKeyboardInterrupt::new_err(()),

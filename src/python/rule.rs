@@ -4,13 +4,14 @@ use std::sync::OnceLock;
 
 use pyo3::prelude::*;
 
-use super::arrays::{Array, view};
-use super::per_row::PerRow;
-use super::refusal::because;
+use super::arrays::{Array, Table, view};
+use super::output::Output;
+use super::refusal::{because, of_model};
 use super::settings;
 use super::tally::PyTally;
 use crate::{
-    Argument, Batch, Detail, Engine, Error, Job, Labels, Options, Order, Predictions, Rule, Ties,
+    Argument, Batch, Detail, Engine, Error, Job, Labels, Options, Order, PairedJob, Predictions,
+    Rule, Ties,
 };
 
 /// Shorter jobs keep the lock: taking it back from a busy thread can cost milliseconds.
@@ -44,6 +45,7 @@ impl PyRule {
                 ("scores", Predictions::Scores),
                 ("binary", Predictions::Binary { threshold }),
                 ("classes", Predictions::Classes),
+                ("ranked", Predictions::Ranked),
                 ("ids", Predictions::Ids),
                 ("sorted_ids", Predictions::SortedIds),
                 ("verdicts", Predictions::Verdicts),
@@ -74,50 +76,70 @@ impl PyRule {
 
     fn tally(
         &self,
-        y_true: &Array<'_>,
-        y_pred: &Array<'_>,
+        py: Python<'_>,
+        y_true: Table<'_>,
+        y_pred: Table<'_>,
         sample_weight: Option<&Array<'_>>,
     ) -> PyResult<PyTally> {
-        let batch = batch(y_true, y_pred, sample_weight)?;
+        let batch = batch(&y_true, &y_pred, sample_weight)?;
         let job = Job::new(&self.0, &batch, Order::Memory)?;
-        run(y_true.py(), &job, |engine| job.tally(engine)).map(PyTally::from)
+        run(py, job.bytes(), job.is_parallel(), |engine| job.tally(engine)).map(PyTally::from)
     }
 
     fn hits<'py>(
         &self,
-        y_true: &Array<'py>,
-        y_pred: &Array<'py>,
+        py: Python<'py>,
+        y_true: Table<'py>,
+        y_pred: Table<'py>,
         sample_weight: Option<&Array<'py>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let batch = batch(y_true, y_pred, sample_weight)?;
+        let batch = batch(&y_true, &y_pred, sample_weight)?;
         let job = Job::new(&self.0, &batch, Order::Memory)?;
-        let mut hits = PerRow::new(y_true.py(), &job, None)?;
+        let mut hits = Output::per_row(py, &job, None)?;
         let out = hits.entries()?;
-        run(y_true.py(), &job, |engine| job.hits(engine, out))?;
+        run(py, job.bytes(), job.is_parallel(), |engine| job.hits(engine, out))?;
         hits.in_row_order(&job)
     }
 
     fn verdicts<'py>(
         &self,
-        y_true: &Array<'py>,
-        y_pred: &Array<'py>,
+        py: Python<'py>,
+        y_true: Table<'py>,
+        y_pred: Table<'py>,
         sample_weight: Option<&Array<'py>>,
         hits: bool,
         outcomes: bool,
     ) -> PyResult<(PyTally, IfAsked<'py>, IfAsked<'py>)> {
-        let (py, batch) = (y_true.py(), batch(y_true, y_pred, sample_weight)?);
+        let batch = batch(&y_true, &y_pred, sample_weight)?;
         let job = Job::new(&self.0, &batch, Order::Memory)?;
-        let mut hits = hits.then(|| PerRow::new(py, &job, None)).transpose()?;
-        let mut outcomes = outcomes.then(|| PerRow::new(py, &job, Some(2))).transpose()?;
-        let hits_out = hits.as_mut().map(PerRow::entries).transpose()?;
-        let outcomes_out = outcomes.as_mut().map(PerRow::entries).transpose()?;
+        let mut hits = hits.then(|| Output::per_row(py, &job, None)).transpose()?;
+        let mut outcomes = outcomes.then(|| Output::per_row(py, &job, Some(2))).transpose()?;
+        let hits_out = hits.as_mut().map(Output::entries).transpose()?;
+        let outcomes_out = outcomes.as_mut().map(Output::entries).transpose()?;
         let outcomes_out = outcomes_out.map(|entries| entries.as_chunks_mut().0);
-        let tally = run(py, &job, |engine| job.verdicts(engine, hits_out, outcomes_out))?;
+        let tally = run(py, job.bytes(), job.is_parallel(), |engine| {
+            job.verdicts(engine, hits_out, outcomes_out)
+        })?;
         Ok((
             tally.into(),
             hits.map(|hits| hits.in_row_order(&job)).transpose()?,
             outcomes.map(|outcomes| outcomes.in_row_order(&job)).transpose()?,
         ))
+    }
+
+    fn pair(
+        &self,
+        py: Python<'_>,
+        other: &Self,
+        y_true: Table<'_>,
+        pred_a: Table<'_>,
+        pred_b: Table<'_>,
+    ) -> PyResult<(u64, u64, u64, u64, u64)> {
+        let a = batch(&y_true, &pred_a, None).map_err(|error| of_model(0, error))?;
+        let b = batch(&y_true, &pred_b, None).map_err(|error| of_model(1, error))?;
+        let job = PairedJob::new([&self.0, &other.0], [&a, &b])?;
+        let paired = run(py, job.bytes(), job.is_parallel(), |engine| job.count(engine))?;
+        Ok((paired.both, paired.only_a, paired.only_b, paired.neither, paired.ignored))
     }
 }
 
@@ -127,13 +149,13 @@ fn choose<T, const N: usize>(name: &str, choices: [(&str, T); N]) -> PyResult<T>
 }
 
 fn batch<'a>(
-    y_true: &'a Array<'_>,
-    y_pred: &'a Array<'_>,
+    y_true: &'a Table<'_>,
+    y_pred: &'a Table<'_>,
     sample_weight: Option<&'a Array<'_>>,
 ) -> PyResult<Batch<'a>> {
     Ok(Batch {
-        y_true: view(y_true, Argument::YTrue)?,
-        y_pred: view(y_pred, Argument::YPred)?,
+        y_true: y_true.view(Argument::YTrue)?,
+        y_pred: y_pred.view(Argument::YPred)?,
         sample_weight: sample_weight
             .map(|array| view(array, Argument::SampleWeight))
             .transpose()?,
@@ -142,13 +164,14 @@ fn batch<'a>(
 
 fn run<T: Send>(
     py: Python<'_>,
-    job: &Job<'_>,
+    bytes: usize,
+    is_parallel: bool,
     work: impl FnOnce(&Engine<'_>) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
     // The engine takes the pool's lock. Doing that under the interpreter's means no fork holds it.
     let threads = settings::threads()?;
-    let engine = Engine::new(settings::isa()?, if job.is_parallel() { threads } else { 1 });
-    if job.bytes() < DETACH_BYTES {
+    let engine = Engine::new(settings::isa()?, if is_parallel { threads } else { 1 });
+    if bytes < DETACH_BYTES {
         return Ok(work(&engine)?);
     }
     let signal = OnceLock::new();

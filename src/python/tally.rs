@@ -5,7 +5,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use crate::{Amount, Error, Pair, Sum, Tally};
+use super::output::Output;
+use crate::{Amount, Error, PerClass, Sum, Tally};
 
 /// The lock is only taken under the interpreter's, and never across a call into Python, so it
 /// cannot deadlock or be held at a fork.
@@ -80,7 +81,7 @@ impl PyTally {
             pair_weights.len(),
             pair_weight_errors.len(),
         ];
-        if lens != [tally.pairs.len(); 4] {
+        if lens != [tally.pairs.iter().count(); 4] {
             return Err(Error::Tally("its pairs are repeated, or differ in length").into());
         }
         tally.check()?;
@@ -92,7 +93,7 @@ impl PyTally {
         let amount =
             |amount: &Amount| SavedAmount { rows: amount.rows, weight: sum(amount.weight) };
         let tally = self.lock();
-        let pairs = sorted_pairs(&tally);
+        let pairs: Vec<_> = tally.pairs.iter().collect();
         State {
             counted: amount(&tally.counted),
             top_k: tally.top_k.iter().map(amount).collect(),
@@ -126,10 +127,34 @@ impl PyTally {
         &self,
         py: Python<'py>,
     ) -> (Column<'py, i32>, Column<'py, i32>, Column<'py, f64>) {
-        let pairs = sorted_pairs(&self.lock());
         let (labels, predictions, weights): (Vec<_>, Vec<_>, Vec<_>) =
-            pairs.into_iter().map(|(pair, sum)| (pair.0, pair.1, sum.value())).collect();
+            self.lock().pairs.iter().map(|(pair, sum)| (pair.0, pair.1, sum.value())).collect();
         (labels.into_pyarray(py), predictions.into_pyarray(py), weights.into_pyarray(py))
+    }
+
+    fn per_class<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> (Column<'py, f64>, Column<'py, f64>, Column<'py, f64>) {
+        let PerClass { support, predicted, correct } = self.lock().pairs.per_class();
+        (support.into_pyarray(py), predicted.into_pyarray(py), correct.into_pyarray(py))
+    }
+
+    fn confusion<'py>(&self, py: Python<'py>, classes: usize) -> PyResult<Bound<'py, PyAny>> {
+        let Tally { pairs, weighted, .. } = self.lock().clone();
+        if weighted {
+            let mut matrix = Output::<f64>::zeros(py, vec![classes; 2])?;
+            pairs.add_to_matrix(matrix.entries()?, classes, |weight| weight);
+            Ok(matrix.into_any())
+        } else {
+            let mut matrix = Output::<i64>::zeros(py, vec![classes; 2])?;
+            pairs.add_to_matrix(matrix.entries()?, classes, |rows| rows as i64);
+            Ok(matrix.into_any())
+        }
+    }
+
+    fn copy(&self) -> Self {
+        self.lock().clone().into()
     }
 
     #[pyo3(signature = (other, renumber = None))]
@@ -153,10 +178,4 @@ impl From<Tally> for PyTally {
     fn from(tally: Tally) -> Self {
         Self(Mutex::new(tally))
     }
-}
-
-fn sorted_pairs(tally: &Tally) -> Vec<(Pair, Sum)> {
-    let mut pairs: Vec<_> = tally.pairs.iter().map(|(&pair, &sum)| (pair, sum)).collect();
-    pairs.sort_unstable_by_key(|&(pair, _)| pair);
-    pairs
 }

@@ -29,13 +29,14 @@ pub(crate) enum Classes {
     Count(usize),
     /// Ids are positions, and the count is not known.
     Growing,
-    /// Every id is allowed and has position 0, since ids are only compared with each other.
+    /// Every id is allowed and none has a position, since ids are only compared with each other.
     Any,
     /// The position of `lowest + i` is `positions[i]`.
     Table {
         count: usize,
         lowest: i64,
         positions: Vec<i32>,
+        ids_are_positions: bool,
     },
     Map(HashMap<i64, i32>),
 }
@@ -49,7 +50,9 @@ impl Classes {
         Ok(match (ids.iter().min(), ids.iter().max()) {
             (Some(&lowest), Some(&highest)) if highest.abs_diff(lowest) < MAX_TABLE => {
                 let positions = (lowest..=highest).map(|id| *map.get(&id).unwrap_or(&NO_CLASS));
-                Self::Table { count: ids.len(), lowest, positions: positions.collect() }
+                let (count, positions) = (ids.len(), positions.collect());
+                let ids_are_positions = ids.iter().copied().eq(0..count as i64);
+                Self::Table { count, lowest, positions, ids_are_positions }
             }
             _ => Self::Map(map),
         })
@@ -79,9 +82,10 @@ impl Classes {
             }
         }
         match *self {
-            Self::Count(count) => each(ids, out, |id| position_below(count, id)),
-            Self::Growing => each(ids, out, |id| position_below(MAX_CLASS_ID + 1, id)),
-            Self::Any => each(ids, out, |id| if id == NOT_AN_ID { NO_CLASS } else { 0 }),
+            Self::Count(_) | Self::Growing | Self::Any => {
+                let bound = self.bound().unwrap_or(0) as u64;
+                each(ids, out, |id| if (id as u64) < bound { id as i32 } else { NO_CLASS });
+            }
             Self::Table { lowest, ref positions, .. } => {
                 let positions = positions.as_slice();
                 each(ids, out, |id| {
@@ -98,6 +102,7 @@ impl Classes {
         match self {
             Self::Count(count) => Some(*count),
             Self::Growing => Some(MAX_CLASS_ID + 1),
+            Self::Table { count, ids_are_positions: true, .. } => Some(*count),
             _ => None,
         }
     }
@@ -112,10 +117,4 @@ impl Classes {
             _ => Fault::UnknownClass,
         }
     }
-}
-
-/// `id` as a position below `bound`, or [`NO_CLASS`].
-#[cfg_attr(optimized, inline(always))]
-pub(crate) fn position_below(bound: usize, id: i64) -> i32 {
-    if (id as u64) < bound as u64 { id as i32 } else { NO_CLASS }
 }

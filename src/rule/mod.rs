@@ -4,11 +4,12 @@ mod classes;
 mod options;
 mod shapes;
 
-pub(crate) use classes::{Classes, position_below};
+pub(crate) use classes::Classes;
 pub use classes::{
     IGNORED, IGNORED_PREDICTION, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES, NO_CLASS,
 };
 pub use options::{Detail, Labels, Options, Predictions, Ties};
+pub(crate) use shapes::Shapes;
 
 use crate::Error;
 use crate::array::NOT_AN_ID;
@@ -24,6 +25,8 @@ pub struct Rule {
     pub(crate) classes: Option<Classes>,
     /// Each `k`, capped so that it compares with a rank.
     pub(crate) k: Vec<i32>,
+    /// Ranks from this one up are hits at no `k`.
+    pub(crate) largest_k: i32,
     /// `ignore`, as the columns of one-hot labels.
     pub(crate) ignored_columns: Vec<i32>,
 }
@@ -31,7 +34,7 @@ pub struct Rule {
 impl Rule {
     /// Checks that the options make sense together.
     pub fn new(options: Options) -> Result<Self, Error> {
-        use Predictions::{Binary, Ids, Scores, SortedIds, Verdicts};
+        use Predictions::{Binary, Ids, Ranked, Scores, SortedIds, Verdicts};
         let refuse = |wrong: bool, cause| if wrong { Err(Error::Options(cause)) } else { Ok(()) };
         let Options { labels, predictions, detail, class_count, .. } = options;
 
@@ -49,7 +52,7 @@ impl Rule {
 
         refuse(options.k.is_empty() || options.k.contains(&0), "k must be positive")?;
         refuse(options.ignore.contains(&NOT_AN_ID), "ignored ids must be above i64::MIN")?;
-        let ranked = matches!(predictions, Scores | SortedIds | Verdicts);
+        let ranked = matches!(predictions, Scores | Ranked | SortedIds | Verdicts);
         refuse(!ranked && options.k != [1], "one prediction per row has no top-k")?;
         let scored = matches!(predictions, Scores | Verdicts);
         refuse(labels == Labels::OneHot && !scored, "one-hot labels need scores")?;
@@ -71,8 +74,9 @@ impl Rule {
             (_, None) => Classes::Count(MAX_CLASSES).position(id),
         };
         let ignored_columns = options.ignore.iter().copied().filter_map(column_of).collect();
-        let k = options.k.iter().map(|&k| i32::try_from(k).unwrap_or(i32::MAX)).collect();
-        let rule = Self { options, classes, k, ignored_columns };
+        let k: Vec<_> = options.k.iter().map(|&k| i32::try_from(k).unwrap_or(i32::MAX)).collect();
+        let largest_k = k.iter().copied().fold(1, i32::max);
+        let rule = Self { options, classes, k, largest_k, ignored_columns };
         rule.check_confusion_size(count.unwrap_or(0))?;
         Ok(rule)
     }

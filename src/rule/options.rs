@@ -23,6 +23,9 @@ pub enum Predictions {
     },
     /// One predicted class per row. Unless the rule lists its classes, ids are positions.
     Classes,
+    /// Several predicted classes per row along [`Options::axis`], best first. The first is the
+    /// prediction, as for [`Self::Classes`], and the label's rank is the first place that holds it.
+    Ranked,
     /// One id per row, which is only compared with the label. Ids may be any integers.
     Ids,
     /// Several ids per row along [`Options::axis`], best first. Ids may be any integers.

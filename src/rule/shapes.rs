@@ -63,7 +63,7 @@ impl Rule {
         let (columns, fewest) = match (self.options.predictions, listed) {
             (Predictions::Verdicts, _) if y_pred[axis] != 2 => return Ok(None),
             (Predictions::Verdicts, Some(count)) => (count, 2),
-            (Predictions::SortedIds, _) => (y_pred[axis], 1),
+            (Predictions::SortedIds | Predictions::Ranked, _) => (y_pred[axis], 1),
             _ => (y_pred[axis], 2),
         };
         if columns < fewest {
@@ -86,10 +86,12 @@ impl Rule {
         if columns > MAX_CLASSES {
             return Err(Error::TooManyClasses(columns));
         }
-        if let Some(classes) = listed.filter(|&classes| classes != columns) {
-            return Err(Error::ClassCount { columns, classes });
+        if self.options.predictions != Predictions::Ranked {
+            if let Some(classes) = listed.filter(|&classes| classes != columns) {
+                return Err(Error::ClassCount { columns, classes });
+            }
+            self.check_confusion_size(columns)?;
         }
-        self.check_confusion_size(columns)?;
         Ok(Some(Shapes { rows, true_class_axis, pred_class_axis: Some(axis) }))
     }
 }

@@ -6,43 +6,7 @@ use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
 use crate::DType;
-
-/// A signed integer as wide as a key, which holds its bits, a class or a count.
-pub(super) trait Lane: SimdIntElement + Pod + Into<i64> {
-    const MIN: Self;
-    const MAX: Self;
-    /// The most classes that a lane can number, and count.
-    const MAX_CLASSES: usize;
-
-    /// The low bits of `value`.
-    fn of(value: i64) -> Self;
-    fn to_i32(self) -> i32;
-}
-
-macro_rules! lanes {
-    ($($type:ty),*) => {
-        $(impl Lane for $type {
-            const MIN: Self = Self::MIN;
-            const MAX: Self = Self::MAX;
-            const MAX_CLASSES: usize = Self::MAX as usize;
-
-            #[cfg_attr(optimized, inline(always))]
-            fn of(value: i64) -> Self {
-                value as Self
-            }
-
-            #[cfg_attr(optimized, inline(always))]
-            fn to_i32(self) -> i32 {
-                self as i32
-            }
-        })*
-    };
-}
-lanes!(i8, i16, i32, i64);
-
-/// The widest vector of lanes that `S` has.
-pub(super) type Lanes<S, L> = <L as SimdIntElement>::Native<S>;
-pub(super) type Mask<S, L> = <Lanes<S, L> as SimdBase<S>>::Mask;
+use crate::simd::{Lane, Lanes, Mask};
 
 /// Turns the bits of one dtype into keys that compare as its values do.
 pub(super) trait Keys: Copy {
@@ -61,6 +25,17 @@ pub(super) trait Keys: Copy {
     fn is_nan(self, key: Self::Key) -> bool;
     fn zero(self) -> Self::Key;
     fn one(self) -> Self::Key;
+
+    /// Where `keys` rank ahead of `target`. Either answer will do for a NaN.
+    #[cfg_attr(optimized, inline(always))]
+    fn beats<S: Simd>(
+        self,
+        keys: Self::Vector<S>,
+        target: Self::Vector<S>,
+        wins_ties: Mask<S, Self::Lane>,
+    ) -> Mask<S, Self::Lane> {
+        keys.simd_gt(target) | keys.simd_eq(target) & wins_ties
+    }
 
     /// Whether all of `count` vectors of `bits` are below `target`, which is no NaN. A NaN is not.
     #[cfg_attr(optimized, inline(always))]
@@ -157,6 +132,12 @@ impl Keys for Halves {
         ((bits & i16::MAX) ^ negate) - negate
     }
 
+    /// No key is `i16::MIN`, so to win a tie is to be above the integer below the target.
+    #[cfg_attr(optimized, inline(always))]
+    fn beats<S: Simd>(self, keys: S::i16s, target: S::i16s, wins_ties: S::mask16s) -> S::mask16s {
+        keys.simd_gt(target + wins_ties.to_vector())
+    }
+
     /// Half the work of making keys. Below a positive target, signed bits compare as they are.
     /// Below any other, only negative floats can be, and flipped magnitudes put those in order.
     #[cfg_attr(optimized, inline(always))]
@@ -250,11 +231,13 @@ impl<L: Lane> Keys for Integers<L> {
 
 /// Work that is compiled once for each type of [`Keys`].
 pub(super) trait WithKeys {
-    fn run<K: Keys>(self, keys: K);
+    type Output;
+
+    fn run<K: Keys>(self, keys: K) -> Self::Output;
 }
 
 /// Dtypes of one width and kind share a type, and so share compiled kernels.
-pub(super) fn with_keys(dtype: DType, work: impl WithKeys) {
+pub(super) fn with_keys<W: WithKeys>(dtype: DType, work: W) -> W::Output {
     match dtype {
         DType::Bool | DType::U8 | DType::I8 => work.run(Integers::<i8>::new(dtype)),
         DType::U16 | DType::I16 => work.run(Integers::<i16>::new(dtype)),

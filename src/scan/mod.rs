@@ -1,44 +1,44 @@
-//! The kernels: from rows of scores, or of one-hot labels, to one verdict per row.
+//! The kernels: from rows of scores, or of one-hot labels, to a prediction or a rank for each row.
 //!
 //! Each is written once, for every element width and instruction set. The layout picks one:
 //!
-//! | Kernel     | Layout                              | A vector holds             |
-//! |------------|-------------------------------------|----------------------------|
-//! | [`wide`]   | long rows                           | part of one row            |
-//! | [`narrow`] | short rows                          | one class of several rows  |
-//! | [`planar`] | class axis outside (NCHW, Fortran)  | one class of several rows  |
+//! | Kernel     | Layout                                     | A vector holds            |
+//! |------------|--------------------------------------------|---------------------------|
+//! | [`wide`]   | long rows                                  | part of one row           |
+//! | [`narrow`] | short rows                                 | one class of several rows |
+//! | [`planar`] | class axis outside (NCHW, Fortran, frames) | one class of several rows |
 
+mod group;
 mod keys;
-mod lanes;
 mod narrow;
 mod one_hot;
 mod planar;
+mod standing;
+mod standings;
 mod wide;
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use crate::array::Operand;
-use keys::{Keys, Lane, WithKeys, with_keys};
-use lanes::{BEST, BEST_AND_RANK, Goal, ONE_HOT};
+use crate::simd::{Buffer, Lane, WORD};
+use keys::{Keys, WithKeys, with_keys};
 pub(crate) use one_hot::OneHot;
-
-/// The rank of a row that is a hit at no `k`.
-pub(crate) const MISS: i32 = i32::MAX;
+use standing::{BEST, BEST_AND_RANK, Goal, ONE_HOT, RANK};
 
 /// Rows of up to this many bytes are quicker several to a vector.
 const MAX_NARROW_BYTES: usize = 800;
 /// The same for a rank, which is twice the narrow kernel's work and no more of the wide one's.
 const MAX_NARROW_RANK_BYTES: usize = 512;
-/// Shorter runs leave too many of a vector's lanes empty to be read plane by plane.
-const MIN_PLANAR_RUN: usize = 8;
 
 /// What to find out about a block of scores.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Ranking<'a> {
-    /// Each row's label: a column, or negative for a row whose verdict is not needed.
+    /// Each counted row's label, as a column. Kernels clamp them, and so take any value.
     pub labels: &'a [i32],
+    /// One bit for each row whose result is needed.
+    pub counted: &'a [u64],
     /// Ranks from this one up need not be told apart.
     pub limit: i32,
     /// Whether the label wins ties.
@@ -53,69 +53,96 @@ impl Ranking<'_> {
     }
 }
 
-/// One entry per row of a block.
-pub(crate) struct Verdicts<'a> {
+/// The results, with one entry for each row of a block.
+pub(crate) struct Found<'a> {
+    /// The first column with the largest score, or [`NO_CLASS`](crate::NO_CLASS) for a NaN.
     pub predictions: &'a mut [i32],
+    /// The label's rank, as far as any `k` can tell, or [`Self::MISS`].
     pub ranks: &'a mut [i32],
 }
 
-/// Whether rows lie closer together than the classes of one row.
-pub(crate) fn is_planar(operand: &Operand<'_>) -> bool {
-    let Operand { inner, columns, .. } = operand;
-    let apart = columns.stride.unsigned_abs();
-    inner.len >= MIN_PLANAR_RUN
-        && inner.stride.unsigned_abs() < apart
-        && apart > operand.dtype.size()
+impl Found<'_> {
+    /// The rank of a row that is a hit at no `k`.
+    pub const MISS: i32 = -1;
+
+    /// Entries for `rows` rows, and for a last vector that starts at any of them.
+    pub fn room(buffer: &mut Buffer, rows: usize) -> &mut [i32] {
+        buffer.elements(rows + WORD)
+    }
 }
 
-/// The kernels' working memory: words that any lane type can be laid over.
-pub(crate) type Memory = Vec<i64>;
-
-/// A block of rows to scan, and where the verdicts go.
+/// A block of rows to scan, and where the results go.
 pub(crate) struct Scan<'a> {
     pub level: Level,
     pub operand: &'a Operand<'a>,
     pub rows: Range<usize>,
-    pub memory: &'a mut Memory,
-    pub out: Verdicts<'a>,
+    pub scratch: &'a mut Buffer,
+    pub out: Found<'a>,
 }
 
 impl Scan<'_> {
-    /// Ranks each row's label among its scores, and finds the predictions if they are asked for.
-    pub fn scores(self, ranking: Ranking<'_>) {
-        with_keys(self.operand.dtype, (self, Some(ranking)));
+    /// Finds the predictions if they are asked for, and what tells a hit from a miss. Returns
+    /// whether that is the ranks; otherwise it is the predictions.
+    pub fn scores(self, ranking: Ranking<'_>) -> bool {
+        with_keys(self.operand.dtype, (self, ranking))
     }
 
     /// Writes each row's label as its prediction, or the code that [`OneHot::explain`] explains.
     pub fn one_hot(self) {
-        with_keys(OneHot::dtype(self.operand.dtype), (self, None));
+        with_keys(OneHot::dtype(self.operand.dtype), self);
+    }
+
+    /// Whether each lane is to take a row of its own.
+    fn is_by_lanes<K: Keys>(&self, most_bytes: usize) -> bool {
+        const { assert!(MAX_NARROW_RANK_BYTES <= MAX_NARROW_BYTES) };
+        // Whatever is left to the wide kernel has a whole stretch.
+        const { assert!(MAX_NARROW_RANK_BYTES / size_of::<K::Lane>() + 1 >= wide::stretch::<K>()) };
+        const { assert!(K::Lane::MAX_CLASSES >= wide::stretch::<K>() - 1) };
+        // The narrow kernel keeps a class number in each lane.
+        self.operand.is_planar()
+            || self.operand.row_bytes() <= most_bytes
+                && self.operand.columns.len <= K::Lane::MAX_CLASSES
     }
 
     fn by_lanes<K: Keys, const GOAL: Goal>(self, keys: K, ranking: Ranking<'_>) {
-        if is_planar(self.operand) {
-            dispatch!(self.level, simd => planar::scan::<_, K, GOAL>(simd, keys, self, ranking));
+        if self.operand.is_planar() {
+            planar::scan::<K, GOAL>(keys, self, ranking);
         } else {
-            dispatch!(self.level, simd => narrow::scan::<_, K, GOAL>(simd, keys, self, ranking));
+            narrow::scan::<K, GOAL>(keys, self, ranking);
         }
     }
 }
 
-impl WithKeys for (Scan<'_>, Option<Ranking<'_>>) {
-    fn run<K: Keys>(self, keys: K) {
+impl WithKeys for (Scan<'_>, Ranking<'_>) {
+    type Output = bool;
+
+    fn run<K: Keys>(self, keys: K) -> bool {
         let (scan, ranking) = self;
-        let ranks = ranking.is_some_and(|ranking| !ranking.is_top_1());
-        let most_bytes = if ranks { MAX_NARROW_RANK_BYTES } else { MAX_NARROW_BYTES };
-        // The narrow kernel keeps a class number in each lane.
-        let narrow = scan.operand.row_bytes() <= most_bytes
-            && scan.operand.columns.len <= K::Lane::MAX_CLASSES;
-        match (ranking, narrow || is_planar(scan.operand)) {
-            (None, true) => scan.by_lanes::<K, ONE_HOT>(keys, Ranking::default()),
-            (Some(ranking), true) if ranks => scan.by_lanes::<K, BEST_AND_RANK>(keys, ranking),
-            (Some(ranking), true) => scan.by_lanes::<K, BEST>(keys, ranking),
-            (None, false) => dispatch!(scan.level, simd => wide::one_hot(simd, keys, scan)),
-            (Some(ranking), false) => {
-                dispatch!(scan.level, simd => wide::scores(simd, keys, scan, ranking))
-            }
+        let ranks = !ranking.is_top_1();
+        if !scan.is_by_lanes::<K>(if ranks { MAX_NARROW_RANK_BYTES } else { MAX_NARROW_BYTES }) {
+            wide::scores(keys, scan, ranking);
+            return true;
+        }
+        if !ranks {
+            scan.by_lanes::<K, BEST>(keys, ranking);
+        } else if const { K::IS_FLOAT } && !ranking.with_predictions {
+            // Integer scores are too rare to earn copies of this one.
+            scan.by_lanes::<K, RANK>(keys, ranking);
+        } else {
+            scan.by_lanes::<K, BEST_AND_RANK>(keys, ranking);
+        }
+        ranks
+    }
+}
+
+impl WithKeys for Scan<'_> {
+    type Output = ();
+
+    fn run<K: Keys>(self, keys: K) {
+        if self.is_by_lanes::<K>(MAX_NARROW_BYTES) {
+            self.by_lanes::<K, ONE_HOT>(keys, Ranking::default());
+        } else {
+            wide::one_hot(keys, self);
         }
     }
 }

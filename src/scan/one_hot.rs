@@ -1,17 +1,21 @@
 //! What a row of one-hot or soft labels means.
 
+use fearless_simd::prelude::*;
+
 use super::keys::Keys;
+use super::standing::replace;
+use crate::simd::{Lanes, Mask};
 use crate::{DType, Fault, NO_CLASS};
 
-/// Labels are columns. A row that names none gets one of these negative codes.
+/// Labels are columns. A row that names none gets one of these negative codes, which go no
+/// further than the check of the labels.
 pub(crate) struct OneHot;
 
 impl OneHot {
     const ZEROS: i32 = NO_CLASS;
-    // -2 is `IGNORED`.
-    const NAN: i32 = -3;
-    const NOT_ZERO_OR_ONE: i32 = -4;
-    const SEVERAL_ONES: i32 = -5;
+    const NAN: i32 = NO_CLASS - 1;
+    const NOT_ZERO_OR_ONE: i32 = NO_CLASS - 2;
+    const SEVERAL_ONES: i32 = NO_CLASS - 3;
 
     /// The dtype to scan labels as. Read unsigned, a negative integer shows in a row's maximum.
     pub(super) fn dtype(dtype: DType) -> DType {
@@ -24,25 +28,27 @@ impl OneHot {
         }
     }
 
-    /// The label of a row whose keys go from `low` to `top`, which is `first` found in that column.
+    /// The labels of rows whose keys go from `low` to `top`, which is `first` found in that column.
     #[cfg_attr(optimized, inline(always))]
-    pub(super) fn label<K: Keys>(
+    pub(super) fn labels<S: Simd, K: Keys>(
         keys: K,
-        low: K::Key,
-        top: K::Key,
-        first: i32,
-        repeated: bool,
-    ) -> i32 {
-        if keys.is_nan(top) {
-            Self::NAN
-        } else if !K::IS_FLOAT & (top > keys.one()) {
-            Self::NOT_ZERO_OR_ONE
-        } else if (top == keys.one()) & repeated {
-            Self::SEVERAL_ONES
-        } else if (top == keys.zero()) & (!K::IS_FLOAT | (low == top)) {
-            Self::ZEROS
+        low: K::Vector<S>,
+        top: K::Vector<S>,
+        repeated: Mask<S, K::Lane>,
+        nans: Mask<S, K::Lane>,
+        first: Lanes<S, K::Lane>,
+    ) -> Lanes<S, K::Lane> {
+        let mut zeros = top.simd_eq(keys.zero());
+        if K::IS_FLOAT {
+            zeros &= low.simd_eq(top);
+        }
+        let labels = replace::<S, K::Lane>(first, zeros, Self::ZEROS);
+        let labels =
+            replace::<S, K::Lane>(labels, top.simd_eq(keys.one()) & repeated, Self::SEVERAL_ONES);
+        if K::IS_FLOAT {
+            replace::<S, K::Lane>(labels, nans, Self::NAN)
         } else {
-            first
+            replace::<S, K::Lane>(labels, top.simd_gt(keys.one()), Self::NOT_ZERO_OR_ONE)
         }
     }
 

@@ -9,50 +9,67 @@
 use std::array::from_fn;
 use std::ops::Range;
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::keys::{Keys, Lane, Lanes};
-use super::lanes::{BEST_AND_RANK, Goal, MAX_LANES, ONE_HOT, Standing, Standings};
-use super::{Ranking, Scan, Verdicts};
-use crate::array::{LINE, prefetch};
-use crate::array::{Operand, Run, step};
+use super::keys::Keys;
+use super::standing::{Goal, Standing, tie_limit};
+use super::standings::Standings;
+use super::{Found, Ranking, Scan};
+use crate::array::{Operand, Run, prefetch};
+use crate::simd::{LINE, Lane, Lanes, WORD};
 
 /// Planes read side by side. More would evict each other when their stride is a power of two.
 const PLANES: usize = 4;
 /// How far ahead each plane is fetched: far enough to arrive in time, and near enough to stay in L1.
 const LEAD_LINES: usize = 24;
+/// A run of up to this many bytes stays in a cache while the one before it is scanned.
+const MAX_CACHED_RUN: usize = 1 << 20;
+
+#[inline(never)]
+pub(super) fn scan<K: Keys, const GOAL: Goal>(keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
+    dispatch!(scan.level, simd => scan_with::<_, K, GOAL>(simd, keys, scan, ranking));
+}
 
 #[cfg_attr(optimized, inline(always))]
-pub(super) fn scan<S: Simd, K: Keys, const GOAL: Goal>(
+fn scan_with<S: Simd, K: Keys, const GOAL: Goal>(
     simd: S,
     keys: K,
     scan: Scan<'_>,
     ranking: Ranking<'_>,
 ) {
-    let Scan { operand, rows, memory, mut out, .. } = scan;
-    let (standings, spare) = Standings::over(memory, rows.len(), MAX_LANES);
+    let Scan { operand, rows, scratch, mut out, .. } = scan;
+    let (standings, spare) = Standings::over(scratch, rows.len(), WORD);
     let mut planes = Planes::<S, K, GOAL> { simd, keys, operand, standings, spare };
     let classes = operand.columns.len;
+    // A narrow lane cannot number every class, so classes come in parts, each numbered from 0.
+    let most = K::Lane::MAX_CLASSES.min(classes);
 
-    for run in operand.runs(rows) {
+    for run in operand.runs(rows.clone()) {
+        let next_run = operand.run_from(rows.start + run.start + run.len);
         let labels = ranking.labels.get(run.in_block()).unwrap_or(&[]);
         planes.start(run, labels);
-        // A narrow lane cannot number every class, so classes come in parts, each numbered from 0.
-        let most = K::Lane::MAX_CLASSES.min(classes);
         for base in (0..classes).step_by(most) {
             let part = base..classes.min(base + most);
-            if GOAL == BEST_AND_RANK {
-                planes.standings.limit_ties(labels, ranking.optimistic, part.clone());
+            if Standing::<S, K, GOAL>::FINDS_RANK {
+                for (limit, &label) in planes.standings.tie_limit.iter_mut().zip(labels) {
+                    *limit = tie_limit(label, ranking.optimistic, base, part.len());
+                }
             }
             for start in part.clone().step_by(PLANES) {
-                planes.see(run, start..part.end.min(start + PLANES), base);
+                planes.see([run, next_run], start..part.end.min(start + PLANES), base);
             }
             if most < classes {
-                planes.carry(run.in_block(), base, &mut out);
+                planes.carry(run.in_block(), part, &mut out);
             }
         }
-        let widen = |lane: K::Lane, carried| if most < classes { carried } else { lane.to_i32() };
-        planes.standings.conclude::<GOAL>(keys, &ranking, run.in_block(), &mut out, widen);
+        // A negative lane is a code. Any other adds to what was carried, if anything was.
+        let carried = if most < classes { -1 } else { 0 };
+        let widen = move |lane, before| if lane < 0 { lane } else { lane + (before & carried) };
+        for row in (0..run.len).step_by(Planes::<S, K, GOAL>::LANES) {
+            let standing = planes.standings.load::<S, GOAL>(simd, keys, row, 0);
+            standing.conclude(keys, &mut out, run.start + row, widen);
+        }
     }
 }
 
@@ -68,61 +85,44 @@ struct Planes<'a, S, K: Keys, const GOAL: Goal> {
 impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
     const LANES: usize = Lanes::<S, K::Lane>::LEN;
     const SIZE: usize = size_of::<K::Lane>();
+    const FINDS_RANK: bool = Standing::<S, K, GOAL>::FINDS_RANK;
 
     #[cfg_attr(optimized, inline(always))]
     fn start(&mut self, run: Run, labels: &[i32]) {
         for row in (0..run.len).step_by(Self::LANES) {
             self.standings.store(row, &Standing::<S, K, GOAL>::new(self.simd));
         }
-        if GOAL == BEST_AND_RANK {
-            let (operand, marks) = (self.operand, &mut *self.standings.mark);
-            for (row, (mark, &label)) in marks.iter_mut().zip(labels).enumerate() {
-                *mark = operand.read(step(
-                    run.offset_of(row),
-                    label.max(0) as usize,
-                    operand.columns.stride,
-                ));
-            }
-            for marks in
-                marks[..run.len.next_multiple_of(Self::LANES)].chunks_exact_mut(Self::LANES)
-            {
-                self.keys.load(self.simd, bytemuck::cast_slice(marks)).store_slice(marks);
+        if Self::FINDS_RANK {
+            let targets = &mut self.standings.target[..run.len.next_multiple_of(Self::LANES)];
+            self.operand.pick(run, labels, bytemuck::cast_slice_mut::<_, K::Lane>(targets));
+            for targets in targets.chunks_exact_mut(Self::LANES) {
+                self.keys.load(self.simd, bytemuck::cast_slice(targets)).store_slice(targets);
             }
         }
     }
 
-    /// Takes in these classes, which lanes number from `base`.
+    /// Takes in these classes of the first run, which lanes number from `base`.
     #[cfg_attr(optimized, inline(always))]
-    fn see(&mut self, run: Run, classes: Range<usize>, base: usize) {
+    fn see(&mut self, runs: [Run; 2], classes: Range<usize>, base: usize) {
         let Self { simd, keys, operand, .. } = *self;
-        let contiguous = run.stride == Self::SIZE as isize && !operand.swapped;
-        let offset_of = |class| step(run.offset, class, operand.columns.stride);
-        let vector_bytes = Self::LANES * Self::SIZE;
-
+        let run = runs[0];
         // Whole cache lines of contiguous rows, which is nearly everything.
-        let lines = if contiguous { run.len * Self::SIZE / LINE } else { 0 };
-        let line_rows = LINE / Self::SIZE;
-        match classes.len() {
-            1 => self.see_lines::<1>(run, lines, classes.start, base),
-            2 => self.see_lines::<2>(run, lines, classes.start, base),
-            3 => self.see_lines::<3>(run, lines, classes.start, base),
-            _ => self.see_lines::<PLANES>(run, lines, classes.start, base),
-        }
-
-        for row in (lines * line_rows..run.len).step_by(Self::LANES) {
+        let lines = match classes.len() {
+            1 => self.see_lines::<1>(runs, classes.start, base),
+            2 => self.see_lines::<2>(runs, classes.start, base),
+            3 => self.see_lines::<3>(runs, classes.start, base),
+            _ => self.see_lines::<PLANES>(runs, classes.start, base),
+        };
+        for row in (lines * LINE / Self::SIZE..run.len).step_by(Self::LANES) {
             let mut standing =
                 self.standings.load::<S, GOAL>(simd, keys, row, classes.start - base);
             for class in classes.clone() {
-                let offset = step(offset_of(class), row, run.stride);
+                let rows = operand.down(run, class).skip(row);
                 // Lanes past the run's end hold whatever follows it, and are never read back.
-                let bytes = match operand.bytes.get(offset..offset + vector_bytes) {
-                    Some(bytes) if contiguous => bytes,
-                    _ => {
-                        operand.gather(
-                            offset,
-                            run.stride,
-                            &mut self.spare[..Self::LANES.min(run.len - row)],
-                        );
+                let bytes = match rows.contiguous(Self::SIZE).get(..Self::LANES * Self::SIZE) {
+                    Some(bytes) => bytes,
+                    None => {
+                        rows.gather(&mut self.spare[..Self::LANES.min(run.len - row)]);
                         bytemuck::cast_slice(&self.spare[..Self::LANES])
                     }
                 };
@@ -132,29 +132,21 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
         }
     }
 
-    /// Takes in the first `lines` cache lines of `N` classes from `first`.
+    /// Takes in the whole cache lines of `N` classes from `first`, if they are contiguous. Returns
+    /// how many lines of each that is.
     #[cfg_attr(optimized, inline(always))]
-    fn see_lines<const N: usize>(&mut self, run: Run, lines: usize, first: usize, base: usize) {
+    fn see_lines<const N: usize>(&mut self, runs: [Run; 2], first: usize, base: usize) -> usize {
         let Self { simd, keys, operand, .. } = *self;
-        if lines == 0 {
-            return;
-        }
-        let offset_of = |class| step(run.offset, class, operand.columns.stride);
         let planes: [&[[u8; LINE]]; N] =
-            from_fn(|at| &operand.bytes[offset_of(first + at)..].as_chunks().0[..lines]);
-        // What is read next: the following classes, or else the first ones of the following rows.
-        let following: [usize; PLANES] = from_fn(|at| {
-            let last_classes = first + N == operand.columns.len;
-            let (class, row) = if last_classes { (at, run.len) } else { (first + N + at, 0) };
-            let offset = step(offset_of(class.min(operand.columns.len - 1)), row, run.stride);
-            operand.bytes.as_ptr().addr().wrapping_add(offset)
-        });
-        let lead = LEAD_LINES.min(lines);
-        let within: [usize; PLANES] = from_fn(|at| planes[at % N].as_ptr().addr() + lead * LINE);
-        let beyond = following.map(|start| start.wrapping_sub((lines - lead) * LINE));
+            from_fn(|at| operand.down(runs[0], first + at).contiguous(Self::SIZE).as_chunks().0);
+        let lines = runs[0].len * Self::SIZE / LINE;
+        if lines == 0 || planes.iter().any(|plane| plane.len() < lines) {
+            return 0;
+        }
+        let planes = planes.map(|plane| &plane[..lines]);
+        let ahead = Ahead::new(operand, runs, first..first + N, lines, Self::FINDS_RANK);
         for line in 0..lines {
-            let ahead = if line + lead < lines { &within } else { &beyond };
-            ahead.iter().for_each(|start| prefetch(start.wrapping_add(line * LINE)));
+            ahead.fetch(line);
             let mut standings = self.standings.part(line * (LINE / Self::SIZE), LINE / Self::SIZE);
             for row in (0..LINE / Self::SIZE).step_by(Self::LANES) {
                 let mut standing = standings.load::<S, GOAL>(simd, keys, row, first - base);
@@ -165,25 +157,74 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
                 standings.store(row, &standing);
             }
         }
+        lines
     }
 
-    /// Moves what the lanes found in the part that starts at class `base` into the verdicts, and
-    /// clears them for the next part.
+    /// Moves what the lanes found in a part of the classes into the results, and clears them.
     #[cfg_attr(optimized, inline(always))]
-    fn carry(&mut self, rows: Range<usize>, base: usize, out: &mut Verdicts<'_>) {
-        let carry_class = |lanes: &mut [K::Lane], out: &mut [i32]| {
-            for (lane, out) in lanes.iter_mut().zip(out) {
-                let class = std::mem::replace(lane, K::Lane::of(-1)).to_i32();
-                *out = if class < 0 { *out } else { base as i32 + class };
+    fn carry(&mut self, rows: Range<usize>, part: Range<usize>, out: &mut Found<'_>) {
+        // In the next part, -1 shows that the best class has not changed.
+        let cleared = K::Lane::of(if part.end < self.operand.columns.len { -1 } else { 0 });
+        if Standing::<S, K, GOAL>::FINDS_BEST {
+            for (lane, out) in
+                self.standings.first.iter_mut().zip(&mut out.predictions[rows.clone()])
+            {
+                let class = std::mem::replace(lane, cleared).to_i32();
+                *out = if class < 0 { *out } else { part.start as i32 + class };
             }
+        }
+        if Self::FINDS_RANK {
+            for (lane, out) in self.standings.ahead.iter_mut().zip(&mut out.ranks[rows]) {
+                *out = std::mem::take(lane).to_i32() + if part.start == 0 { 0 } else { *out };
+            }
+        }
+    }
+}
+
+/// What to fetch while some planes are scanned: lines from `near` at first, and from `far` after
+/// `turn` lines. Each address is that of line 0, which may lie before its plane.
+struct Ahead {
+    near: [usize; PLANES],
+    far: [usize; PLANES],
+    turn: usize,
+}
+
+impl Ahead {
+    fn new(
+        operand: &Operand<'_>,
+        [run, next_run]: [Run; 2],
+        classes: Range<usize>,
+        lines: usize,
+        for_rank: bool,
+    ) -> Self {
+        let all = operand.columns.len;
+        let starts = |run, classes: Range<usize>| -> [usize; PLANES] {
+            from_fn(|at| operand.down(run, (classes.start + at).min(classes.end - 1)).address())
         };
-        carry_class(self.standings.first, &mut out.predictions[rows.clone()]);
-        if GOAL == ONE_HOT {
-            carry_class(self.standings.count, &mut out.ranks[rows]);
-        } else if GOAL == BEST_AND_RANK {
-            for (lane, out) in self.standings.count.iter_mut().zip(&mut out.ranks[rows]) {
-                *out = std::mem::take(lane).to_i32() + if base == 0 { 0 } else { *out };
-            }
+        if for_rank && run.len * operand.row_bytes() <= MAX_CACHED_RUN {
+            // A rank starts by picking each label's score from its own plane, which no prefetcher
+            // foresees. So fetch a whole run ahead, and let the picking find it in a cache.
+            let next = starts(next_run, classes);
+            return Self { near: next, far: next, turn: 0 };
+        }
+        // The following classes come next, or else the first ones of the following rows.
+        let next = if classes.end < all {
+            starts(run, classes.end..all)
+        } else {
+            starts(next_run, 0..all)
+        };
+        let lead = LEAD_LINES.min(lines);
+        Self {
+            near: starts(run, classes).map(|start| start.wrapping_add(lead * LINE)),
+            far: next.map(|start| start.wrapping_sub((lines - lead) * LINE)),
+            turn: lines - lead,
+        }
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn fetch(&self, line: usize) {
+        for start in if line < self.turn { &self.near } else { &self.far } {
+            prefetch(start.wrapping_add(line * LINE));
         }
     }
 }

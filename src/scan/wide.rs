@@ -7,23 +7,41 @@
 
 use std::hint::select_unpredictable;
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::keys::{Keys, Lane, Lanes, Mask};
-use super::{MISS, OneHot, Ranking, Scan};
+use super::keys::Keys;
+use super::{Found, OneHot, Ranking, Scan};
 use crate::NO_CLASS;
-use crate::array::{Lookahead, STREAMS};
-use crate::array::{Operand, Run, step};
+use crate::array::{Lookahead, Operand, Run, STREAMS, Strip};
+use crate::simd::{Lane, Lanes, Mask, has_bit};
 
 /// One bit for each element of a stretch.
 type Bits = u128;
 
-/// From this length up, a row is ranked as several streams of its own, and not fetched ahead:
-/// stopping at a miss then saves most of its reading.
+/// From this length up, a row is ranked as several streams of its own, and only those are fetched
+/// ahead: stopping at a miss then saves most of its reading.
 const LONG_ROW_BYTES: usize = 80 << 10;
+/// How far ahead those streams are fetched.
+const LEAD_BYTES: usize = 2 << 10;
+
+/// The elements in a stretch, which a row must have at least.
+pub(super) const fn stretch<K: Keys>() -> usize {
+    if size_of::<K::Lane>() <= 2 { 128 } else { 64 }
+}
+
+#[inline(never)]
+pub(super) fn scores<K: Keys>(keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
+    dispatch!(scan.level, simd => scores_with(simd, keys, scan, ranking));
+}
+
+#[inline(never)]
+pub(super) fn one_hot<K: Keys>(keys: K, scan: Scan<'_>) {
+    dispatch!(scan.level, simd => one_hot_with(simd, keys, scan));
+}
 
 #[cfg_attr(optimized, inline(always))]
-pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
+fn scores_with<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
     let Scan { operand, rows, out, .. } = scan;
     let mut copy = [K::Lane::of(0); Bits::BITS as usize];
     let in_streams = operand.row_bytes() >= LONG_ROW_BYTES && !ranking.with_predictions;
@@ -32,15 +50,15 @@ pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking
         let mut row = Row::new(simd, keys, operand, lookahead, &mut copy);
         for turn in 0..run.len {
             let at = row.take_turn(run, turn);
-            let label = ranking.labels[at];
-            let (mut prediction, mut rank) = (NO_CLASS, MISS);
-            let mut needs_rank = label >= 0;
+            let label = (ranking.labels[at] as u32).min(row.classes as u32 - 1) as i32;
+            let (mut prediction, mut rank) = (NO_CLASS, Found::MISS);
+            let mut needs_rank = has_bit(ranking.counted, at);
             if !needs_rank {
                 row.lookahead.skip(row.passed + operand.row_bytes());
             } else if ranking.with_predictions {
                 let best = row.best::<false>();
                 prediction = if keys.is_nan(best.top) { NO_CLASS } else { best.first };
-                rank = if prediction == label { 0 } else { MISS };
+                rank = if prediction == label { 0 } else { Found::MISS };
                 // A second look, at a row that is still in the cache.
                 needs_rank = prediction != label && prediction != NO_CLASS && !ranking.is_top_1();
             }
@@ -53,7 +71,7 @@ pub(super) fn scores<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking
 }
 
 #[cfg_attr(optimized, inline(always))]
-pub(super) fn one_hot<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>) {
+fn one_hot_with<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>) {
     let Scan { operand, rows, out, .. } = scan;
     let mut copy = [K::Lane::of(0); Bits::BITS as usize];
     for run in operand.runs(rows) {
@@ -61,7 +79,14 @@ pub(super) fn one_hot<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>) {
         for turn in 0..run.len {
             let at = row.take_turn(run, turn);
             let Best { low, top, first, repeated } = row.best::<true>();
-            out.predictions[at] = OneHot::label(keys, low, top, first, repeated);
+            let [low, top] = [low, top].map(|key| K::Vector::<S>::splat(simd, key));
+            let (repeated, zero) =
+                (SimdMask::splat(simd, repeated), SimdBase::splat(simd, K::Lane::of(0)));
+            // A lane may be too narrow for the column, so the code is found for column 0.
+            let code = OneHot::labels::<S, K>(keys, low, top, repeated, keys.nans::<S>(top), zero)
+                [0]
+            .to_i32();
+            out.predictions[at] = if code < 0 { code } else { first };
         }
     }
 }
@@ -79,7 +104,7 @@ struct Row<'a, S, K: Keys> {
     keys: K,
     operand: &'a Operand<'a>,
     classes: usize,
-    offset: usize,
+    elements: Strip<'a>,
     /// The row, or nothing if it is not contiguous, and then stretches pass through `copy`.
     bytes: &'a [u8],
     copy: &'a mut [K::Lane],
@@ -90,8 +115,7 @@ struct Row<'a, S, K: Keys> {
 
 impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
     const SIZE: usize = size_of::<K::Lane>();
-    /// Elements in a stretch. Every wide row has at least this many.
-    const STRETCH: usize = if Self::SIZE <= 2 { 128 } else { 64 };
+    const STRETCH: usize = stretch::<K>();
 
     #[cfg_attr(optimized, inline(always))]
     fn new(
@@ -102,28 +126,29 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         copy: &'a mut [K::Lane],
     ) -> Self {
         let classes = operand.columns.len;
-        Self { simd, keys, operand, classes, offset: 0, bytes: &[], copy, lookahead, passed: 0 }
+        assert!(classes >= Self::STRETCH, "the last stretch reaches back into the row");
+        let elements = Strip { bytes: &[], offset: 0, stride: 0, swapped: false };
+        Self { simd, keys, operand, classes, elements, bytes: &[], copy, lookahead, passed: 0 }
     }
 
     /// Moves to the row whose turn it is, and returns its position in the block.
     #[cfg_attr(optimized, inline(always))]
     fn take_turn(&mut self, run: Run, turn: usize) -> usize {
         let (operand, row) = (self.operand, self.lookahead.piece_at(turn));
-        self.offset = run.offset_of(row);
+        self.elements = operand.across(run, row);
         self.passed = turn * run.stride.unsigned_abs();
-        if operand.columns.stride == Self::SIZE as isize && !operand.swapped {
-            self.bytes = &operand.bytes[self.offset..][..self.classes * Self::SIZE];
-        }
+        let bytes = self.elements.contiguous(Self::SIZE);
+        self.bytes = bytes.get(..self.classes * Self::SIZE).unwrap_or(&[]);
         run.start + row
     }
 
     #[cfg_attr(optimized, inline(always))]
     fn rank(&mut self, label: usize, ranking: &Ranking<'_>, in_streams: bool) -> i32 {
-        let (operand, keys, classes) = (self.operand, self.keys, self.classes);
-        let bits = operand.read(step(self.offset, label, operand.columns.stride));
+        let (keys, classes) = (self.keys, self.classes);
+        let bits = self.elements.read(label);
         let target = keys.of::<S>(SimdBase::splat(self.simd, bits));
         if keys.is_nan(target[0]) {
-            return MISS;
+            return Found::MISS;
         }
         let tie_limit = if ranking.optimistic { 0 } else { label };
         // One stream starts at the label, where a closer look is certain, and wraps round. A hit then
@@ -137,6 +162,11 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
             )
         } else {
             let stride = classes.div_ceil(STREAMS).next_multiple_of(Self::STRETCH);
+            if !self.bytes.is_empty() && self.operand.is_stream {
+                let (address, stripe_bytes) = (self.elements.address(), stride * Self::SIZE);
+                self.lookahead = Lookahead::striped(address, stripe_bytes, LEAD_BYTES);
+                self.passed = 0;
+            }
             (0, stride, stride * STREAMS, Self::STRETCH)
         };
         let mut rank = 0;
@@ -170,7 +200,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                             |next| keys.nans::<S>(next),
                         ) != 0
                     {
-                        return MISS;
+                        return Found::MISS;
                     }
                 }
             }
@@ -235,8 +265,8 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         let bytes = match self.bytes.get(from * Self::SIZE..).and_then(|rest| rest.get(..size)) {
             Some(bytes) => bytes,
             None => {
-                let (stride, copy) = (self.operand.columns.stride, &mut self.copy[..Self::STRETCH]);
-                self.operand.gather(step(self.offset, from, stride), stride, copy);
+                let copy = &mut self.copy[..Self::STRETCH];
+                self.elements.skip(from).gather(copy);
                 bytemuck::cast_slice(copy)
             }
         };

@@ -11,6 +11,11 @@ pub fn is_float(dtype: DType) -> bool {
     matches!(dtype, F16 | BF16 | F32 | F64)
 }
 
+/// What `dtype` keeps of `value`.
+pub fn rounded(dtype: DType, value: f64) -> f64 {
+    encode(dtype, value, &mut Choices::new(0, &[])).1
+}
+
 /// The bytes of the element nearest to `value`, and the number that they hold.
 fn encode(dtype: DType, value: f64, choices: &mut Choices) -> (Vec<u8>, f64) {
     macro_rules! cast {
@@ -44,6 +49,8 @@ pub struct Array {
     shape: Vec<usize>,
     strides: Vec<isize>,
     class_axis: Option<usize>,
+    /// Whether it is passed as a table of separate columns.
+    as_columns: bool,
 }
 
 impl Array {
@@ -79,7 +86,9 @@ impl Array {
         }
         let mut memory = Guarded::new(span, choices.one_in(2));
         memory.fill(choices.pick(&[0x7f, 0xff, 0x00]));
-        Self { memory, dtype, swapped: choices.one_in(12), origin, shape, strides, class_axis }
+        let as_columns = shape.len() == 2 && class_axis == Some(1) && choices.one_in(4);
+        let swapped = choices.one_in(12);
+        Self { memory, dtype, swapped, origin, shape, strides, class_axis, as_columns }
     }
 
     /// Stores the `row`th row in C order, and replaces `values` with what the dtype kept of them.
@@ -100,15 +109,34 @@ impl Array {
         }
     }
 
+    /// Stores a row of one element, and returns what the dtype kept of it.
+    pub fn set(&mut self, choices: &mut Choices, row: usize, value: f64) -> f64 {
+        let mut values = [value];
+        self.set_row(choices, row, &mut values);
+        values[0]
+    }
+
     pub fn view(&self) -> View<'_> {
-        let view = View::strided(&self.memory, self.dtype, self.origin, &self.shape, &self.strides);
+        let Self { memory, dtype, origin, shape, strides, .. } = self;
+        let column = |at: usize| {
+            let origin = origin.wrapping_add_signed(at as isize * strides[1]);
+            View::strided(memory, *dtype, origin, &shape[..1], &strides[..1]).unwrap()
+        };
+        let view = if self.as_columns {
+            View::from_columns(&(0..shape[1]).map(column).collect::<Vec<_>>())
+        } else {
+            View::strided(memory, *dtype, *origin, shape, strides)
+        };
         if self.swapped { view.unwrap().byte_swapped() } else { view.unwrap() }
     }
 }
 
 impl std::fmt::Debug for Array {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { dtype, shape, strides, swapped, .. } = self;
-        write!(f, "{dtype:?} {shape:?}, strides {strides:?}, swapped: {swapped}")
+        let Self { dtype, shape, strides, swapped, as_columns, .. } = self;
+        write!(
+            f,
+            "{dtype:?} {shape:?}, strides {strides:?}, swapped: {swapped}, as columns: {as_columns}"
+        )
     }
 }

@@ -1,13 +1,32 @@
 //! Random batches and the checks on them, for the property tests and the fuzzer.
 
 mod arrays;
+mod expected;
 mod guarded;
 mod oracle;
+mod predicted;
 mod raw;
-mod well_formed;
+mod scores;
 
+pub use predicted::check_predicted;
 pub use raw::check_raw;
-pub use well_formed::{check, check_small};
+pub use scores::check_scores;
+
+/// Checks a well-formed batch of any kind, of up to a few hundred rows.
+pub fn check_small(choices: &mut Choices) {
+    let (classes, has_scores) = (choices.width(), choices.one_in(2));
+    let mut shape: Vec<_> =
+        (0..choices.below(3)).map(|_| choices.pick(&[1, 2, 3, 3, 2, 9, 0])).collect();
+    if !choices.one_in(10) {
+        let len = 1 + choices.width() % if has_scores { 70 } else { 450 };
+        shape.insert(choices.below(shape.len() + 1), len);
+    }
+    if has_scores {
+        check_scores(choices, &shape, classes)
+    } else {
+        check_predicted(choices, &shape, classes)
+    }
+}
 
 /// Decisions, taken from the fuzzer's bytes while they last, and then from a seeded generator.
 pub struct Choices {

@@ -12,7 +12,7 @@ use super::guarded::Guarded;
 /// Returns whether the batch was counted.
 pub fn check_raw(choices: &mut Choices) -> bool {
     let rank = choices.below(3);
-    let rows: Vec<_> = (0..rank).map(|_| choices.pick(&[1, 2, 9, 33, 0])).collect();
+    let rows: Vec<_> = (0..rank).map(|_| choices.pick(&[1, 2, 9, 33, 64, 0])).collect();
     let (axis, columns) = (choices.below(rank + 1), choices.pick(&[2, 2, 3, 17, 130, 200, 1]));
     let options = options(choices, axis, columns);
     let with_classes = [&rows[..axis], &[columns], &rows[axis..]].concat();
@@ -21,7 +21,10 @@ pub fn check_raw(choices: &mut Choices) -> bool {
         has_classes(options.labels == Labels::OneHot),
         has_classes(matches!(
             options.predictions,
-            Predictions::Scores | Predictions::SortedIds | Predictions::Verdicts
+            Predictions::Scores
+                | Predictions::Ranked
+                | Predictions::SortedIds
+                | Predictions::Verdicts
         )),
         &rows,
     ];
@@ -46,13 +49,13 @@ pub fn check_raw(choices: &mut Choices) -> bool {
 }
 
 fn options(choices: &mut Choices, axis: usize, columns: usize) -> Options {
-    use Predictions::{Binary, Classes, Ids, Scores, SortedIds, Verdicts};
+    use Predictions::{Binary, Classes, Ids, Ranked, Scores, SortedIds, Verdicts};
     let binary = Binary { threshold: choices.pick(&[None, Some(0.0), Some(1e300)]) };
     let spacing = choices.pick(&[1, -1, 1 << 40]);
     Options {
         labels: choices.pick(&[Labels::Ids, Labels::Ids, Labels::OneHot]),
         predictions: choices
-            .pick(&[Scores, Scores, Scores, binary, Classes, Ids, SortedIds, Verdicts]),
+            .pick(&[Scores, Scores, Scores, binary, Classes, Ranked, Ids, SortedIds, Verdicts]),
         axis: choices.pick(&[axis as isize, axis as isize, axis as isize, -1, isize::MIN]),
         k: vec![choices.pick(&[1, 1, 1, 3, usize::MAX])],
         ties: choices.pick(&[Ties::First, Ties::Optimistic]),

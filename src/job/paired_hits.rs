@@ -1,5 +1,7 @@
 //! Two models' results on the same rows.
 
+use std::ops::AddAssign;
+
 use fearless_simd::dispatch;
 
 use crate::{Argument, Error, Fault, Isa};
@@ -15,6 +17,17 @@ pub struct PairedHits {
     pub only_a: u64,
     pub only_b: u64,
     pub neither: u64,
+    pub ignored: u64,
+}
+
+impl AddAssign for PairedHits {
+    fn add_assign(&mut self, other: Self) {
+        self.both += other.both;
+        self.only_a += other.only_a;
+        self.only_b += other.only_b;
+        self.neither += other.neither;
+        self.ignored += other.ignored;
+    }
 }
 
 /// Pairs two results of [`Job::hits`](crate::Job::hits), which must ignore the same rows.
@@ -37,10 +50,9 @@ pub fn pair_hits(isa: Isa, hits_a: &[f32], hits_b: &[f32]) -> Result<PairedHits,
                 .zip(a.iter().zip(b))
                 .try_for_each(|(row, (&a, &b))| check(row, a, b))?;
         }
-        paired.both += u64::from(both);
-        paired.only_a += u64::from(only_a);
-        paired.only_b += u64::from(only_b);
-        paired.neither += u64::from(neither);
+        let [both, only_a, only_b, neither, ignored] =
+            [both, only_a, only_b, neither, ignored].map(u64::from);
+        paired += PairedHits { both, only_a, only_b, neither, ignored };
     }
     Ok(paired)
 }

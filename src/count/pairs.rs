@@ -1,0 +1,189 @@
+//! How often each label met each prediction.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::square::{CARRY, Square};
+use crate::{NO_CLASS, Sum};
+
+/// A label and a prediction, as class positions. Either may be [`NO_CLASS`].
+pub type Pair = (i32, i32);
+
+/// The weight of each [`Pair`] that occurred. No cost grows with the number of classes alone.
+///
+/// Without a confusion matrix, a miss is kept as its two halves: `(label, NO_CLASS)` and
+/// `(NO_CLASS, prediction)`.
+#[derive(Clone, Debug, Default)]
+pub struct Pairs {
+    /// Rows without weights, once enough of them have come to pay for a table. Copies of a tally
+    /// share it until one of them changes. A pair's weight is the sum of the two fields'.
+    dense: Option<Arc<Square>>,
+    sparse: HashMap<Pair, Sum>,
+}
+
+/// Weights for each class, up to the largest that occurred.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PerClass {
+    /// Of the rows with this label.
+    pub support: Vec<f64>,
+    /// Of the rows with this prediction.
+    pub predicted: Vec<f64>,
+    /// Of the rows with both.
+    pub correct: Vec<f64>,
+}
+
+impl Pairs {
+    /// Each pair and its weight, in order.
+    pub fn iter(&self) -> impl Iterator<Item = (Pair, Sum)> {
+        let mut sparse = self.sorted_sparse().into_iter().peekable();
+        let dense = self.dense.iter().flat_map(|square| square.iter());
+        let mut dense = dense.map(|(pair, rows)| (pair, Sum::from(f64::from(rows)))).peekable();
+        std::iter::from_fn(move || {
+            let Some(&(pair, _)) = dense.peek() else { return sparse.next() };
+            sparse.next_if(|&(other, _)| other < pair).or_else(|| {
+                let more = sparse.next_if(|&(other, _)| other == pair);
+                Some((pair, dense.next().into_iter().chain(more).map(|(_, sum)| sum).sum()))
+            })
+        })
+    }
+
+    /// The sums over each class's pairs.
+    pub fn per_class(&self) -> PerClass {
+        let mut sums = PerClass::default();
+        if let Some(square) = &self.dense {
+            // A side is at most 2^16, so the cells of a line or of a column add up within 32 bits.
+            let mut predicted = vec![0u32; square.side];
+            for (label, (cells, none)) in square.lines().enumerate() {
+                predicted.iter_mut().zip(cells).for_each(|(sum, &rows)| *sum += u32::from(rows));
+                let rows: u32 = cells.iter().map(|&rows| u32::from(rows)).sum();
+                sums.support.push(f64::from(rows + u32::from(none)));
+                sums.correct.push(cells[label].into());
+            }
+            sums.predicted = predicted.into_iter().map(f64::from).collect();
+            let occurred = |&at: &usize| sums.support[at] + sums.predicted[at] > 0.0;
+            sums.resize((0..square.side).rfind(occurred).map_or(0, |last| last + 1));
+        }
+        // Whole numbers add up to the same bits in any order. Other weights need a fixed one.
+        let is_whole = |sum: &Sum| sum.value() == f64::from(sum.value() as u32);
+        if self.sparse.values().all(is_whole) && self.sparse.len() < 1 << 20 {
+            self.sparse.iter().for_each(|(&pair, sum)| sums.add(pair, sum.value()));
+        } else {
+            self.sorted_sparse().into_iter().for_each(|(pair, sum)| sums.add(pair, sum.value()));
+        }
+        sums
+    }
+
+    /// Adds the weights to a `matrix` of `side` labels down and predictions across, each as
+    /// `convert` gives it. Pairs with a class outside it are left out.
+    ///
+    /// # Panics
+    ///
+    /// If `matrix` does not have `side * side` elements.
+    pub fn add_to_matrix<T: From<u16> + std::ops::AddAssign>(
+        &self,
+        matrix: &mut [T],
+        side: usize,
+        convert: impl Fn(f64) -> T,
+    ) {
+        assert_eq!(Some(matrix.len()), side.checked_mul(side), "the matrix is square");
+        let dense = self.dense.iter().flat_map(|square| square.lines());
+        for (line, (cells, _)) in matrix.chunks_exact_mut(side.max(1)).zip(dense) {
+            line.iter_mut().zip(cells).for_each(|(out, &rows)| *out += rows.into());
+        }
+        for (&(label, prediction), sum) in &self.sparse {
+            if (label as u32).max(prediction as u32) < side as u32 {
+                matrix[label as usize * side + prediction as usize] += convert(sum.value());
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn add_one(&mut self, pair: Pair, weight: Sum) {
+        *self.sparse.entry(pair).or_default() += weight;
+    }
+
+    /// Adds pairs that, like these, count rows without weights.
+    pub(super) fn add_rows(&mut self, other: &Self) {
+        if let Some(square) = &other.dense {
+            self.add_square(Arc::clone(square));
+        }
+        if self.sparse.is_empty() {
+            self.sparse.clone_from(&other.sparse);
+        } else {
+            other.sparse.iter().for_each(|(&pair, &weight)| self.add_one(pair, weight));
+        }
+    }
+
+    /// Like [`Self::add_rows`], but a table of `other` is taken over and not shared.
+    pub(super) fn absorb(&mut self, mut other: Self) {
+        if self.dense.is_none() && self.sparse.is_empty() {
+            return *self = other;
+        }
+        if let Some(square) = other.dense.take() {
+            self.add_square(square);
+        }
+        self.add_rows(&other);
+    }
+
+    /// Adds pairs where either side has weights. Which rows are dense depends on the threads that
+    /// counted them, so none stay dense, and each pair's weight is added in one piece.
+    pub(super) fn add_weights(&mut self, other: &Self) {
+        if self.dense.is_some() {
+            *self = self.iter().collect();
+        }
+        match other.dense {
+            Some(_) => other.iter().for_each(|(pair, weight)| self.add_one(pair, weight)),
+            None => self.add_rows(other),
+        }
+    }
+
+    pub(super) fn add_square(&mut self, mut square: Arc<Square>) {
+        let Some(own) = &mut self.dense else { return self.dense = Some(square) };
+        if own.side < square.side {
+            std::mem::swap(own, &mut square);
+        }
+        Arc::make_mut(own).add(&square, |pair| *self.sparse.entry(pair).or_default() += CARRY);
+    }
+
+    fn sorted_sparse(&self) -> Vec<(Pair, Sum)> {
+        let mut pairs: Vec<_> = self.sparse.iter().map(|(&pair, &sum)| (pair, sum)).collect();
+        pairs.sort_unstable_by_key(|&(pair, _)| pair);
+        pairs
+    }
+}
+
+impl PartialEq for Pairs {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+/// Of a pair that comes twice, the last weight is kept.
+impl FromIterator<(Pair, Sum)> for Pairs {
+    fn from_iter<I: IntoIterator<Item = (Pair, Sum)>>(pairs: I) -> Self {
+        Self { dense: None, sparse: pairs.into_iter().collect() }
+    }
+}
+
+impl PerClass {
+    fn resize(&mut self, classes: usize) {
+        for sums in [&mut self.support, &mut self.predicted, &mut self.correct] {
+            sums.resize(classes, 0.0);
+        }
+    }
+
+    fn add(&mut self, (label, prediction): Pair, weight: f64) {
+        let classes = (label.max(prediction) + 1) as usize;
+        if classes > self.support.len() {
+            self.resize(classes);
+        }
+        let correct = if label == prediction { label } else { NO_CLASS };
+        let Self { support, predicted, correct: hits } = self;
+        for (sums, class) in [(support, label), (predicted, prediction), (hits, correct)] {
+            if class != NO_CLASS {
+                sums[class as usize] += weight;
+            }
+        }
+    }
+}

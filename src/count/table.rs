@@ -1,0 +1,147 @@
+//! Counts pairs in dense cells where that pays, and in a map where it does not.
+
+use std::sync::Arc;
+
+use super::layout::{Layout, MAX_COPIED_CELLS, Shape};
+use super::square::{CARRY, Square};
+use super::{Pair, Pairs};
+use crate::simd::WORD;
+use crate::{Detail, NO_CLASS, Sum};
+
+/// A table may take this many bytes for each row that it will count. Clearing and reading that many
+/// still takes less time than adding the row to a map.
+const BYTES_PER_ROW: usize = 64;
+
+/// Rows, or their weight.
+pub(super) trait Cell: Copy + Default + PartialEq {
+    const WEIGHTED: bool;
+
+    /// Adds a row, and returns whether the cell wrapped round.
+    fn add_row(&mut self, weight: f64) -> bool;
+    fn sum(self) -> Sum;
+    /// The cells as a square's, if they can be that.
+    fn into_rows(cells: Vec<Self>) -> Result<Vec<u16>, Vec<Self>>;
+}
+
+impl Cell for u16 {
+    const WEIGHTED: bool = false;
+
+    #[cfg_attr(optimized, inline(always))]
+    fn add_row(&mut self, _: f64) -> bool {
+        *self = self.wrapping_add(1);
+        *self == 0
+    }
+
+    fn sum(self) -> Sum {
+        f64::from(self).into()
+    }
+
+    fn into_rows(cells: Vec<Self>) -> Result<Vec<u16>, Vec<Self>> {
+        Ok(cells)
+    }
+}
+
+impl Cell for Sum {
+    const WEIGHTED: bool = true;
+
+    #[cfg_attr(optimized, inline(always))]
+    fn add_row(&mut self, weight: f64) -> bool {
+        *self += weight;
+        false
+    }
+
+    fn sum(self) -> Sum {
+        self
+    }
+
+    fn into_rows(cells: Vec<Self>) -> Result<Vec<u16>, Vec<Self>> {
+        Err(cells)
+    }
+}
+
+pub(super) struct Table<C> {
+    pub layout: Layout,
+    /// Each copy's cells, and then a spare one for each row of a word, where the rows that are left
+    /// out go. That saves a branch for each row.
+    pub cells: Vec<C>,
+    pub overflow: Overflow,
+    most_cells: usize,
+}
+
+/// The pairs that have no cell, and what the cells could not hold.
+pub(super) struct Overflow {
+    confusion: bool,
+    pairs: Pairs,
+}
+
+impl<C: Cell> Table<C> {
+    /// For about this many rows. It has no cells until it knows the classes.
+    pub fn new(detail: Detail, rows: usize) -> Self {
+        let overflow = Overflow { confusion: detail == Detail::Confusion, pairs: Pairs::default() };
+        let most_cells = rows.saturating_mul(BYTES_PER_ROW / size_of::<C>());
+        Self { layout: Layout::EMPTY, cells: Vec::new(), overflow, most_cells }
+    }
+
+    /// Makes room for this many classes.
+    pub fn fit(&mut self, classes: usize, may_grow: bool) {
+        if classes <= self.layout.side {
+            return;
+        }
+        self.empty_cells();
+        // Rounding up bounds how often ids that rise through the data start a new table.
+        let step = if may_grow { classes.next_power_of_two().div_ceil(16) } else { 1 };
+        let side = classes.next_multiple_of(step);
+        self.layout = Layout::new(side, self.overflow.confusion, self.most_cells);
+        self.cells = vec![C::default(); self.layout.cells() * self.layout.copies + WORD];
+    }
+
+    pub fn drain_into(mut self, pairs: &mut Pairs) {
+        self.empty_cells();
+        pairs.absorb(self.overflow.pairs);
+    }
+
+    fn empty_cells(&mut self) {
+        let layout = std::mem::replace(&mut self.layout, Layout::EMPTY);
+        let (mut cells, len) = (std::mem::take(&mut self.cells), layout.cells());
+        cells.truncate(len * layout.copies);
+        if layout.shape == Shape::Square && self.overflow.confusion && len > MAX_COPIED_CELLS {
+            cells = match C::into_rows(cells) {
+                Ok(cells) => {
+                    let square = Square { side: layout.side, cells };
+                    return self.overflow.pairs.add_square(Arc::new(square));
+                }
+                Err(cells) => cells,
+            };
+        }
+        for cell in 0..len {
+            let copies = || cells[cell..].iter().step_by(len);
+            if layout.copies == 1 && cells[cell] == C::default() {
+                continue;
+            }
+            let sum: Sum = copies().map(|copy| copy.sum()).sum();
+            if sum.rounded > 0.0 {
+                self.overflow.add(layout.pair(cell), sum);
+            }
+        }
+    }
+}
+
+impl Overflow {
+    pub fn add(&mut self, (label, prediction): Pair, weight: Sum) {
+        if self.confusion || label == prediction || label == NO_CLASS || prediction == NO_CLASS {
+            self.pairs.add_one((label, prediction), weight);
+        } else {
+            self.pairs.add_one((label, NO_CLASS), weight);
+            self.pairs.add_one((NO_CLASS, prediction), weight);
+        }
+    }
+
+    /// Takes what a cell lost by wrapping round, unless it is a spare one.
+    #[cold]
+    #[inline(never)]
+    pub fn carry(&mut self, layout: &Layout, cell: usize) {
+        if cell < layout.cells() * layout.copies {
+            self.add(layout.pair(cell % layout.cells()), CARRY.into());
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! How a job's rows are cut into tasks for the threads, and those into blocks for the stages.
+
+use std::ops::Range;
+
+use crate::array::Operand;
+use crate::simd::WORD;
+use crate::{Job, Predictions};
+
+/// Rows in a block: enough to be read as long streams, and few enough for its buffers to stay cached.
+const BLOCK_ROWS: usize = 4096;
+/// Rows of so few bytes are judged so quickly that a block takes four times as many.
+const TINY_ROW_BYTES: usize = 6;
+/// A job aims for this many tasks, so that threads finish together.
+const TASKS: usize = 32;
+/// A task's work is kept in this range. Short tasks also keep a job quick to interrupt.
+const TASK_WORK: Range<usize> = 128 << 10..16 << 20;
+/// With the class axis outside, a task may grow to this much.
+const PLANAR_TASK_WORK: usize = 256 << 20;
+/// Below this much, waking another thread takes longer than the work that it would do.
+const PARALLEL_WORK: usize = 1 << 20;
+/// The same for rows that are only compared, which goes several times faster from a cache.
+const PARALLEL_COMPARING_WORK: usize = 4 << 20;
+/// The work of scanning or counting a row, beyond reading it.
+const ROW_WORK: usize = 8;
+
+/// Work is measured as the bytes that could be read in the same time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cut {
+    rows: usize,
+    row_bytes: usize,
+    /// Whether a row is only one number against another, and no pairs are counted.
+    only_compares: bool,
+    has_scores: bool,
+    planar: bool,
+    weighted: bool,
+}
+
+impl Cut {
+    pub fn of(job: &Job<'_>) -> Self {
+        let weights = job.weights.as_ref().map_or(0, Operand::row_bytes);
+        let has_scores = job.rule.options.predictions == Predictions::Scores;
+        Self {
+            rows: job.row_count(),
+            row_bytes: job.y_true.row_bytes() + job.y_pred.row_bytes() + weights,
+            only_compares: job.y_pred.columns.len == 1
+                && !job.rule.needs_predictions()
+                && weights == 0,
+            has_scores,
+            planar: has_scores && (job.y_pred.is_planar() || job.y_true.is_planar()),
+            weighted: weights > 0,
+        }
+    }
+
+    /// For two jobs on the same rows, which take turns block by block.
+    pub fn beside(self, other: Self) -> Self {
+        Self {
+            rows: self.rows,
+            row_bytes: self.row_bytes + other.row_bytes,
+            only_compares: self.only_compares && other.only_compares,
+            has_scores: self.has_scores || other.has_scores,
+            planar: self.planar || other.planar,
+            weighted: self.weighted || other.weighted,
+        }
+    }
+
+    pub fn work(self) -> usize {
+        self.rows.saturating_mul(self.row_work())
+    }
+
+    pub fn is_parallel(self) -> bool {
+        self.work() >= if self.only_compares { PARALLEL_COMPARING_WORK } else { PARALLEL_WORK }
+    }
+
+    /// With weights, borders do not depend on the threads, so sums have the same bits on any.
+    pub fn tasks(self, threads: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
+        let len = self.task_rows(threads);
+        (0..self.rows).step_by(len).map(move |start| start..self.rows.min(start + len))
+    }
+
+    pub fn blocks(self, mut rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let is_tiny = self.row_bytes <= TINY_ROW_BYTES && !self.has_scores && !self.weighted;
+        let most = if is_tiny { 4 * BLOCK_ROWS } else { BLOCK_ROWS };
+        std::iter::from_fn(move || {
+            let mut len = rows.len().min(most);
+            // Only whole words are read in place, which is worth a short block for the rest.
+            if len > BLOCK_ROWS / 4 && !self.has_scores {
+                len -= len % WORD;
+            }
+            rows.start += len;
+            (len > 0).then(|| rows.start - len..rows.start)
+        })
+    }
+
+    fn row_work(self) -> usize {
+        self.row_bytes + if self.only_compares { 0 } else { ROW_WORK }
+    }
+
+    fn task_rows(self, threads: usize) -> usize {
+        if !self.is_parallel() {
+            return self.rows.max(1);
+        }
+        let work = (self.work() / TASKS).clamp(TASK_WORK.start, TASK_WORK.end);
+        let rows = work.div_ceil(self.row_work());
+        if !self.planar {
+            // Whole words of rows, except where rows are so long that a task has few.
+            return if rows > WORD { rows.next_multiple_of(WORD) } else { rows };
+        }
+        // Each plane is read in pieces of a task's rows, so trade some balance for longer pieces.
+        let tasks = if self.weighted { 8 } else { threads };
+        let longer =
+            self.rows.div_ceil(tasks).min(BLOCK_ROWS).min(PLANAR_TASK_WORK / self.row_work());
+        rows.max(longer).next_multiple_of(WORD)
+    }
+}

@@ -1,0 +1,175 @@
+//! A block's class ids as lanes, with what it takes to check them there.
+//!
+//! A lane holds an id's low bits, which is exact when the dtype has no more ids than the lane has
+//! values. Wider ids are only read as `i32` where they must be positions: one that does not fit
+//! becomes `i32::MIN`, which is neither a position nor an ignored id.
+
+use std::ops::RangeInclusive;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use smallvec::{SmallVec, smallvec};
+
+use super::stage::{Stage, none_of};
+use crate::array::{Column, Converted, Operand};
+use crate::rule::Classes;
+use crate::simd::{Buffer, Lane, Lanes, Span, Word, bits, equal_to, load};
+use crate::{Argument, DType, IGNORED, Job, NO_CLASS};
+
+/// A lane that ids can be read as.
+pub(super) trait IdLane: Lane + Converted {}
+impl<L: Lane + Converted> IdLane for L {}
+
+pub(super) struct Ids<'a, L> {
+    pub column: Column<'a, L>,
+    /// The ids that name a class, or `None` if the dtype can hold no other.
+    allowed: Option<Span<L>>,
+    ignored: SmallVec<[L; 4]>,
+}
+
+/// The bytes in the narrowest lane that tells apart all that these dtypes can hold, as ids of `job`.
+pub(super) fn lane_bytes(job: &Job<'_>, dtypes: [DType; 2]) -> usize {
+    let [a, b] = dtypes.map(DType::ids);
+    match (*a.start().min(b.start())).abs_diff(*a.end().max(b.end())) {
+        _ if must_look_up(job) => 4,
+        0..=0xff => 1,
+        0x100..=0xffff => 2,
+        0x1_0000..=0xffff_ffff => 4,
+        // Two arguments that are read in place beat two that are narrowed. If either must be
+        // converted, it may as well be to the lanes that are quicker to work in.
+        _ if job.classes.bound().is_some() && !dtypes.into_iter().all(i64::is_stored_as) => 4,
+        _ => 8,
+    }
+}
+
+/// Whether ids must be replaced by positions, one at a time, before lanes can check them.
+fn must_look_up(job: &Job<'_>) -> bool {
+    let fits = |&id: &i64| i32::try_from(id).is_ok_and(|id| id != i32::MIN);
+    !matches!(*job.classes, Classes::Any)
+        && (job.classes.bound().is_none() || !job.rule.options.ignore.iter().all(fits))
+}
+
+impl<'a, L: IdLane> Ids<'a, L> {
+    /// Reads `y_true`, or a column of `y_pred`, in lanes no narrower than [`lane_bytes`] allows.
+    pub fn read(
+        stage: &Stage<'_>,
+        argument: Argument,
+        operand: &'a Operand<'_>,
+        buffer: &'a mut Buffer,
+        scratch: &mut Buffer,
+    ) -> Self {
+        let job = stage.job;
+        let positions = |count: usize| 0..=count as i64 - 1;
+        if must_look_up(job) {
+            assert_eq!(size_of::<L>(), size_of::<i32>(), "positions that are looked up are i32");
+            let words = buffer.words::<L>(stage.rows.len());
+            look_up(stage, argument, operand, scratch, bytemuck::cast_slice_mut(words));
+            let allowed = Some(Span::new(0..=i32::MAX.into()));
+            let ignored = smallvec![L::of(IGNORED.into())];
+            return Self { column: Column::cached(words), allowed, ignored };
+        }
+        let allowed = job.classes.bound().map_or(i64::MIN..=i64::MAX, positions);
+        let ignore = job.rule.options.ignore.iter().copied();
+        Self::new(stage.read(operand, buffer), operand.dtype, allowed, ignore)
+    }
+
+    /// For a `column` that was read from `dtype`.
+    pub fn new(
+        column: Column<'a, L>,
+        dtype: DType,
+        allowed: RangeInclusive<i64>,
+        ignore: impl Iterator<Item = i64>,
+    ) -> Self {
+        let held = dtype.ids();
+        let allowed = *allowed.start().max(held.start())..=*allowed.end().min(held.end());
+        let holds_only_ids = !dtype.is_float() && dtype.size() < size_of::<i64>();
+        let allowed = (allowed != held || !holds_only_ids).then(|| Span::new(allowed));
+        let ignored = ignore.filter(|id| held.contains(id)).map(L::of).collect();
+        Self { column, allowed, ignored }
+    }
+
+    /// As labels: takes the ignored rows out of `counted`, and fails with the first row left whose
+    /// id is not allowed.
+    pub fn screen(&mut self, level: Level, counted: &mut [u64]) -> Result<(), usize> {
+        if self.allowed.is_none() && self.ignored.is_empty() {
+            return Ok(());
+        }
+        let (mut column, allowed, ignored) = (self.column, self.allowed, self.ignored.as_slice());
+        self.column = dispatch!(level, simd => {
+            for (at, counted) in counted.iter_mut().enumerate() {
+                let word = column.word(at);
+                *counted &= !among(simd, word, ignored);
+                if let Some(allowed) = allowed {
+                    none_of(allowed.outside(simd, word, *counted), at)?;
+                }
+            }
+            Ok::<_, usize>(column)
+        })?;
+        Ok(())
+    }
+
+    /// As predictions: writes the counted rows whose id is their label's to `same`, and fails with
+    /// the first counted row whose id is neither allowed nor ignored.
+    pub fn compare(
+        &self,
+        level: Level,
+        labels: Column<'_, L>,
+        counted: &[u64],
+        same: &mut [u64],
+    ) -> Result<(), usize> {
+        let (allowed, ignored) = (self.allowed, self.ignored.as_slice());
+        dispatch!(level, simd => {
+            let (mut labels, mut column) = (labels, self.column);
+            for (at, (&counted, same)) in counted.iter().zip(same).enumerate() {
+                let word = column.word(at);
+                *same = counted & equal(simd, labels.word(at), word);
+                if let Some(allowed) = allowed {
+                    let strays = allowed.outside(simd, word, counted);
+                    if strays != 0 {
+                        none_of(strays & !among(simd, word, ignored), at)?;
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+#[cfg_attr(optimized, inline(always))]
+pub(super) fn equal<S: Simd, L: Lane>(simd: S, a: &Word<L>, b: &Word<L>) -> u64 {
+    bits!(at by Lanes::<S, L>::LEN => {
+        load::<S, Lanes<S, L>>(simd, a, at).simd_eq(load::<S, Lanes<S, L>>(simd, b, at))
+    })
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn among<S: Simd, L: Lane>(simd: S, word: &Word<L>, ids: &[L]) -> u64 {
+    let mut rows = 0;
+    for &id in ids {
+        rows |= equal_to(simd, word, id);
+    }
+    rows
+}
+
+/// Writes each id's position, [`IGNORED`] or [`NO_CLASS`]. An ignored id that is a class keeps its
+/// position where it is predicted.
+fn look_up(
+    stage: &Stage<'_>,
+    argument: Argument,
+    operand: &Operand<'_>,
+    scratch: &mut Buffer,
+    out: &mut [i32],
+) {
+    let (job, is_label) = (stage.job, argument == Argument::YTrue);
+    let ids = scratch.elements::<i64>(stage.rows.len());
+    operand.convert(stage.level, stage.rows.clone(), ids);
+    dispatch!(stage.level, _ => {
+        job.classes.look_up(ids, out);
+        for &ignored in &job.rule.options.ignore {
+            for (out, &id) in out.iter_mut().zip(&*ids) {
+                let is_marked = (id == ignored) & (is_label | (*out == NO_CLASS));
+                *out = if is_marked { IGNORED } else { *out };
+            }
+        }
+    });
+}

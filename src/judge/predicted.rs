@@ -1,0 +1,127 @@
+//! Rows with predicted ids: one, or several from best to worst.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::ids::{IdLane, Ids, lane_bytes};
+use super::stage::Stage;
+use super::{Buffers, Marks, Positions, Sides, labels};
+use crate::array::Column;
+use crate::rule::Classes;
+use crate::simd::{Buffer, Lane, Lanes, Mask, WORD, Word, has_bit, load};
+use crate::{Argument, DType, Error};
+
+pub(super) fn compare<'a>(
+    stage: &Stage<'a>,
+    buffers: &'a mut Buffers,
+    marks: &mut Marks,
+) -> Result<Option<Positions<'a>>, Error> {
+    let dtypes = [stage.job.y_true.dtype, stage.job.y_pred.dtype];
+    let bytes = lane_bytes(stage.job, dtypes);
+    if stage.with_predictions {
+        // A signed byte would not show, read unsigned, whether it is a position.
+        return Ok(Some(if bytes == 1 && !dtypes.contains(&DType::I8) {
+            Positions::Bytes(sides(stage, compare_in(stage, buffers, marks)?, marks)?)
+        } else {
+            Positions::Ints(sides(stage, compare_in(stage, buffers, marks)?, marks)?)
+        }));
+    }
+    match bytes {
+        1 => compare_in::<i8>(stage, buffers, marks).map(|_| None),
+        2 => compare_in::<i16>(stage, buffers, marks).map(|_| None),
+        4 => compare_in::<i32>(stage, buffers, marks).map(|_| None),
+        _ => compare_in::<i64>(stage, buffers, marks).map(|_| None),
+    }
+}
+
+/// Marks the hits, and returns the labels and the first column of predictions.
+fn compare_in<'a, L: IdLane>(
+    stage: &Stage<'a>,
+    buffers: &'a mut Buffers,
+    marks: &mut Marks,
+) -> Result<[&'a [Word<L>]; 2], Error> {
+    let Buffers { labels, predictions, others, scratch } = buffers;
+    let y_pred = &stage.job.y_pred;
+    let labels = labels::ids::<L>(stage, labels, scratch, &mut marks.counted)?;
+    let first = Ids::<L>::read(stage, Argument::YPred, y_pred, predictions, scratch);
+    first
+        .compare(stage.level, labels, &marks.counted, &mut marks.correct)
+        .map_err(|row| stage.refuse_id(Argument::YPred, y_pred, row))?;
+    marks.hit_where_correct();
+    for rank in 1..y_pred.columns.len.min(stage.job.rule.largest_k as usize) {
+        add_hits_at(stage, rank, Column::cached(labels.words), others, scratch, marks)?;
+    }
+    Ok([labels.words, first.column.words])
+}
+
+/// Rows whose label is in the column `rank` are hits at each larger `k`.
+fn add_hits_at<L: IdLane>(
+    stage: &Stage<'_>,
+    rank: usize,
+    labels: Column<'_, L>,
+    buffer: &mut Buffer,
+    scratch: &mut Buffer,
+    marks: &mut Marks,
+) -> Result<(), Error> {
+    let (column, (counted, sets)) = (stage.job.y_pred.column(rank), marks.hits_mut());
+    let ids = Ids::<L>::read(stage, Argument::YPred, &column, buffer, scratch);
+    let same = scratch.elements(counted.len());
+    ids.compare(stage.level, labels, counted, same)
+        .map_err(|row| stage.refuse_id(Argument::YPred, &column, row))?;
+    for (hits, _) in sets.zip(&stage.job.rule.k).filter(|&(_, &k)| rank < k as usize) {
+        hits.iter_mut().zip(&*same).for_each(|(hits, same)| *hits |= same);
+    }
+    Ok(())
+}
+
+/// Where the ids decide the number of classes, finds it, which may be too many for a confusion
+/// matrix.
+fn sides<'a, L: Lane>(
+    stage: &Stage<'_>,
+    [labels, predictions]: [&'a [Word<L>]; 2],
+    marks: &Marks,
+) -> Result<Sides<'a, L>, Error> {
+    let (job, counted) = (stage.job, marks.counted.as_slice());
+    let classes = job.classes.count().unwrap_or(0);
+    let sides = Sides { labels, predictions, classes, may_grow: false };
+    let (Classes::Growing, Some(bound)) = (&*job.classes, job.classes.bound()) else {
+        return Ok(sides);
+    };
+    let largest = dispatch!(stage.level, simd => largest(simd, sides, counted));
+    let classes = bound.min(largest as usize + 1);
+    if job.rule.check_confusion_size(classes).is_err() {
+        for row in (0..stage.rows.len()).filter(|&row| has_bit(counted, row)) {
+            let (label, prediction) = sides.at(row);
+            let adds_no_class = prediction as usize >= bound
+                || job.rule.options.ignore.contains(&prediction.into());
+            let class = if adds_no_class { label } else { label.max(prediction) };
+            job.rule.check_confusion_size(class as usize + 1)?;
+        }
+    }
+    Ok(Sides { classes, may_grow: true, ..sides })
+}
+
+/// The largest label or prediction of the counted rows, or 0.
+#[cfg_attr(optimized, inline(always))]
+fn largest<S: Simd, L: Lane>(simd: S, sides: Sides<'_, L>, counted: &[u64]) -> u32 {
+    // Bytes are unsigned, and compare as signed ones with their top bit flipped. Wider lanes are
+    // signed, so that a negative id that is ignored does not count.
+    let flip = if size_of::<L>() == 1 { L::MIN } else { L::of(0) };
+    let zero = Lanes::<S, L>::splat(simd, flip);
+    let mut largest = zero;
+    for ((labels, predictions), &counted) in sides.labels.iter().zip(sides.predictions).zip(counted)
+    {
+        let mut in_word = zero;
+        for vector in 0..WORD / Lanes::<S, L>::LEN {
+            let at = vector * Lanes::<S, L>::LEN;
+            let mut larger = (load::<S, Lanes<S, L>>(simd, labels, at) ^ flip)
+                .max(load::<S, Lanes<S, L>>(simd, predictions, at) ^ flip);
+            if counted != u64::MAX {
+                larger = Mask::<S, L>::from_bitmask(simd, counted >> at).select(larger, zero);
+            }
+            in_word = in_word.max(larger);
+        }
+        largest = largest.max(in_word);
+    }
+    (largest.reduce_max() ^ flip).to_u32()
+}

@@ -1,0 +1,52 @@
+//! What every stage of a block needs to know.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+
+use crate::array::{Column, Converted, Operand};
+use crate::simd::{Buffer, WORD};
+use crate::{Argument, Error, Fault, Job};
+
+pub(crate) struct Stage<'a> {
+    pub job: &'a Job<'a>,
+    pub level: Level,
+    /// The block's rows among the job's.
+    pub rows: Range<usize>,
+    /// Whether each row's prediction is wanted, and not only whether it is a hit.
+    pub with_predictions: bool,
+}
+
+impl Stage<'_> {
+    pub(super) fn read<'a, T: Converted>(
+        &self,
+        operand: &'a Operand<'_>,
+        buffer: &'a mut Buffer,
+    ) -> Column<'a, T> {
+        operand.read(self.level, self.rows.clone(), buffer)
+    }
+
+    /// The error for a bad value in a row of the block.
+    pub(super) fn refuse(
+        &self,
+        argument: Argument,
+        operand: &Operand<'_>,
+        row: usize,
+        fault: Fault,
+    ) -> Error {
+        let row = self.rows.start + row;
+        self.job.bad_value(argument, row, operand.describe(row), fault)
+    }
+
+    /// The error for an id that names no class.
+    pub(super) fn refuse_id(&self, argument: Argument, operand: &Operand<'_>, row: usize) -> Error {
+        let fault = self.job.classes.fault(operand.id_at(self.rows.start + row));
+        self.refuse(argument, operand, row, fault)
+    }
+}
+
+/// Fails with the first of these rows of a block's `word`th word, if there are any.
+#[cfg_attr(optimized, inline(always))]
+pub(super) fn none_of(bad_rows: u64, word: usize) -> Result<(), usize> {
+    if bad_rows == 0 { Ok(()) } else { Err(word * WORD + bad_rows.trailing_zeros() as usize) }
+}

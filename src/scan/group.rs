@@ -1,0 +1,151 @@
+//! A vector's worth of short rows, and their transposition into one vector for each class.
+//!
+//! The transposition stays within the 16-byte blocks of a vector, where shuffles are cheapest. The
+//! rows' bounds are checked once for a group, which is why its loads are `unsafe`.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use crate::simd::{Lane, Lanes, WORD};
+
+/// The bytes of each row that are transposed at a time.
+pub(super) const TILE_BYTES: usize = 16;
+
+/// Runs `$body` for each `$index` below `$count`, a constant of at most 16, without a loop.
+/// Arrays indexed by it then stay in registers.
+macro_rules! unrolled {
+    ($index:ident < $count:expr => $body:expr) => {
+        unrolled!($index, $count, $body; 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    ($index:ident, $count:expr, $body:expr; $($value:literal)*) => {
+        $(if $value < $count {
+            let $index: usize = $value;
+            $body
+        })*
+    };
+}
+pub(super) use unrolled;
+
+/// Where in some bytes a vector's worth of rows can be read.
+pub(super) struct Groups<'a, S, L> {
+    /// The group at offset 0, which may not be a valid one.
+    origin: Group<'a, S, L>,
+    offsets: Range<usize>,
+}
+
+/// A vector's worth of rows. For each lane, `columns` elements from `first + lane * stride` are
+/// inside the borrowed bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Group<'a, S, L> {
+    simd: S,
+    first: *const u8,
+    stride: isize,
+    columns: usize,
+    bytes: PhantomData<&'a [L]>,
+}
+
+impl<'a, S: Simd, L: Lane> Groups<'a, S, L> {
+    pub const LANES: usize = Lanes::<S, L>::LEN;
+    /// The columns that are transposed at a time.
+    pub const TILE: usize = TILE_BYTES / size_of::<L>();
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn new(simd: S, bytes: &'a [u8], stride: isize, columns: usize) -> Self {
+        let spread = stride.unsigned_abs().saturating_mul(Self::LANES - 1);
+        let (below, above) = if stride < 0 { (spread, 0) } else { (0, spread) };
+        let end = (bytes.len() + 1).saturating_sub(above.saturating_add(columns * size_of::<L>()));
+        let origin = Group { simd, first: bytes.as_ptr(), stride, columns, bytes: PhantomData };
+        Self { origin, offsets: below..end }
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn at(&self, offset: usize) -> Option<Group<'a, S, L>> {
+        let first = self.origin.first.wrapping_add(offset);
+        self.offsets.contains(&offset).then_some(Group { first, ..self.origin })
+    }
+}
+
+impl<S: Simd, L: Lane> Group<'_, S, L> {
+    /// A `T` from a row, starting at a column. The checks are on constants, or are the same for
+    /// every row, so they are hoisted out of the loads.
+    #[cfg_attr(optimized, inline(always))]
+    fn read<T: bytemuck::Pod>(&self, row: usize, column: usize) -> T {
+        assert!(
+            row < Lanes::<S, L>::LEN && column + size_of::<T>() / size_of::<L>() <= self.columns
+        );
+        let row = self.first.wrapping_offset(row as isize * self.stride);
+        // SAFETY: `Groups` checked the first row and the last, and this part of a row lies between.
+        unsafe { row.wrapping_add(column * size_of::<L>()).cast::<T>().read_unaligned() }
+    }
+
+    /// The element in each row's own column; any element where there is no such column.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn pick(&self, columns: &[i32]) -> Lanes<S, L> {
+        let mut picked = [L::of(0); WORD];
+        let lanes = Lanes::<S, L>::LEN;
+        let column = |column: i32| (column as u32 as usize).min(self.columns - 1);
+        if let Some(columns) = columns.get(..lanes) {
+            return SimdBase::from_fn(
+                self.simd,
+                #[cfg_attr(optimized, inline(always))]
+                |row| self.read(row, column(columns[row])),
+            );
+        }
+        for (row, &wanted) in columns.iter().enumerate() {
+            picked[row] = self.read(row, column(wanted));
+        }
+        SimdBase::from_slice(self.simd, &picked[..lanes])
+    }
+
+    /// One vector for each column of the `index`th tile.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn transpose(&self, index: usize) -> [Lanes<S, L>; 16] {
+        let (simd, tile, lanes) = (self.simd, Groups::<S, L>::TILE, Groups::<S, L>::LANES);
+        let mut vectors = [SimdBase::splat(simd, L::of(0)); 16];
+        // Block b of vector v gets row b * tile + v, so that lanes end up in row order.
+        unrolled!(v < tile => for b in 0..lanes / tile {
+            let bytes: [u8; TILE_BYTES] = self.read(b * tile + v, index * tile);
+            let row = Lanes::<S, L>::block_splat(Bytes::from_bytes(SimdBase::from_slice(simd, &bytes)));
+            vectors[v] = if b == 0 { row } else { lanes_where::<S, L>(simd, |lane| lane / tile == b).select(row, vectors[v]) };
+        });
+        // Zipping the halves of a square, once for each bit of its side, transposes it.
+        unrolled!(_round < tile.ilog2() as usize => {
+            let before = vectors;
+            unrolled!(v < tile => vectors[v] = zip::<S, L>(before[v / 2], before[v / 2 + tile / 2], v % 2));
+        });
+        vectors
+    }
+}
+
+/// Interleaves the low (`half` = 0) or high halves of each 16-byte block of `a` and `b`.
+///
+/// The shuffles and the mask are constants, which the compiler folds into one instruction.
+#[cfg_attr(optimized, inline(always))]
+fn zip<S: Simd, L: Lane>(a: L::Native<S>, b: L::Native<S>, half: usize) -> L::Native<S> {
+    let (simd, size) = (a.token(), size_of::<L>());
+    if L::Native::<S>::LEN * size == TILE_BYTES {
+        return if half == 0 { a.zip_low(b) } else { a.zip_high(b) };
+    }
+    let doubled: <L::Native<S> as SimdBase<S>>::ByteVector = SimdBase::from_fn(
+        simd,
+        #[cfg_attr(optimized, inline(always))]
+        |byte| (half * TILE_BYTES / 2 + byte % TILE_BYTES / (2 * size) * size + byte % size) as u8,
+    );
+    let odd = lanes_where::<S, L>(simd, |lane| lane % 2 == 1);
+    odd.select(b.swizzle_dyn_within_blocks(doubled), a.swizzle_dyn_within_blocks(doubled))
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn lanes_where<S: Simd, L: Lane>(
+    simd: S,
+    chosen: impl Fn(usize) -> bool,
+) -> <L::Native<S> as SimdBase<S>>::Mask {
+    let flags = L::Native::<S>::from_fn(
+        simd,
+        #[cfg_attr(optimized, inline(always))]
+        |lane| L::from(chosen(lane)),
+    );
+    flags.simd_gt(L::Native::<S>::splat(simd, L::of(0)))
+}
