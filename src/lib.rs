@@ -36,6 +36,9 @@ mod python;
 mod rule;
 mod scan;
 mod simd;
+#[cfg(any(feature = "python", test))]
+#[cfg_attr(not(feature = "python"), expect(unused_imports, reason = "only its tests use it"))]
+mod text;
 
 pub use array::{DType, Element, MAX_FLOAT_ID, View};
 pub use count::{Amount, Pair, Pairs, PerClass, Sum, Tally};

@@ -20,9 +20,12 @@ __all__ = [
     "Rule",
     "Tally",
     "__version__",
+    "digest",
     "factorize",
     "get_num_threads",
+    "id_keys",
     "limit_this_thread",
+    "match_keys",
     "pair_hits",
     "set_num_threads",
     "simd",
@@ -65,7 +68,7 @@ class Refusal(ValueError):
     | tally, options | cause, as a clause |
     | setting | cause, as a sentence |
 
-    From `Rule.pair`, the details also have `model`, 0 or 1, if either model's arguments are at fault.
+    From `Rule.pair`, the details of a fault in either model's arguments have `model`, 0 or 1.
     """
 
 @final
@@ -132,6 +135,15 @@ class Tally:
 
 def factorize(values: NDArray[Any]) -> tuple[NDArray[np.int32], list[int]]:
     """Number the distinct values of a contiguous 1-D array, and say where each first occurs."""
+
+def id_keys(offsets: NDArray[np.int32 | np.int64], data: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """A key for each of Arrow's strings, less spaces and quotes: its integer, or else a hash."""
+
+def digest(keys: NDArray[np.int64]) -> int:
+    """The same for the same keys in any order. Digests of pieces add, modulo 2**64."""
+
+def match_keys(ours: NDArray[np.int64], theirs: NDArray[np.int64]) -> NDArray[np.int64] | None:
+    """The position in `theirs` of each of `ours`, or None unless they match one to one."""
 
 def pair_hits(
     hits_a: NDArray[np.float32], hits_b: NDArray[np.float32]

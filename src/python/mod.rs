@@ -3,9 +3,11 @@
 //! Its interface is documented in `python/hitrate/_core.pyi`.
 
 mod arrays;
+mod ids;
 mod output;
 mod refusal;
 mod rule;
+mod run;
 mod settings;
 mod tally;
 mod text;
@@ -29,6 +31,7 @@ mod _core {
 
     #[pymodule_export]
     use super::{
+        ids::{digest, id_keys, match_keys},
         pair_hits,
         refusal::Refusal,
         rule::PyRule,
