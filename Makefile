@@ -31,11 +31,13 @@ test-packaging: $(DEV)/.installed
 lint: $(CORE)
 	cargo fmt --all --check
 	cargo fmt --manifest-path fuzz/Cargo.toml --check
+	cargo fmt --manifest-path tests/dependent/Cargo.toml --check
 	cargo clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 	PYO3_PYTHON=$(abspath $(DEV))/bin/python cargo clippy --workspace --all-targets --all-features -- -D warnings
 	$(DEV)/bin/ruff format --check
 	$(DEV)/bin/ruff check
 	$(DEV)/bin/mypy
+	$(DEV)/bin/lint-imports --no-cache
 	$(DEV)/bin/python -m mypy.stubtest hitrate._core
 
 lint-workflows: $(ACTIONLINT)
@@ -73,6 +75,6 @@ $(FRAMEWORKS)/.installed: pyproject.toml | $(TOOLS)/bin/uv $(FRAMEWORKS)/bin/pyt
 .venvs/actionlint/bin/actionlint:
 	$(CONDA_FORGE) --prefix $(abspath .venvs/actionlint) actionlint
 
-$(CORE): $(DEV)/.installed Cargo.toml Cargo.lock $(shell find src -name '*.rs')
+$(CORE): $(DEV)/.installed Cargo.toml Cargo.lock build.rs $(shell find src -name '*.rs')
 	PATH="$(abspath $(TOOLS))/bin:$$PATH" VIRTUAL_ENV=$(abspath $(DEV)) $(DEV)/bin/maturin develop --release --uv --quiet
 	touch $@

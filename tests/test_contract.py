@@ -219,7 +219,7 @@ def test_a_failed_merge_or_load_changes_nothing(subject):
 
 def test_a_newer_state_is_refused(subject):
     with pytest.raises(ValueError, match=r"newer hitrate.*Upgrade"):
-        subject.make().load_state_dict({"format": 2, "anything": "else"})
+        subject.make().load_state_dict({"format": 99, "anything": "else"})
 
 
 def damaged_copies(state):

@@ -2,7 +2,6 @@
 
 import doctest
 import importlib
-import pkgutil
 import re
 from pathlib import Path
 
@@ -24,11 +23,11 @@ PAGES = [
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
     if page.name not in FRAMEWORK_PAGES and blocks(page)
 ]
+PACKAGE = Path(hitrate.__path__[0])
 MODULES = [
-    module.name
-    for module in pkgutil.iter_modules(hitrate.__path__)
-    if not module.ispkg and module.name not in ("_core", "keras", "transformers")
-    if ">>>" in Path(hitrate.__path__[0], f"{module.name}.py").read_text("utf-8")
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted(PACKAGE.rglob("*.py"))
+    if ">>> " in path.read_text("utf-8")
 ]
 
 
@@ -49,7 +48,7 @@ def test_page(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", MODULES)
 def test_docstrings(name):
-    failed, attempted = doctest.testmod(importlib.import_module(f"hitrate.{name}"))
+    failed, attempted = doctest.testmod(importlib.import_module(name))
     assert (failed, attempted > 0) == (0, True)
 
 

@@ -3,11 +3,14 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from hitrate._config import get_num_threads, set_num_threads, show_config
 from hitrate._core import __version__
-from hitrate.comparison import Comparison, compare_hits
-from hitrate.evaluation import compare, evaluate
-from hitrate.evaluator import Evaluator
+from hitrate.config import (
+    get_num_threads,
+    register_with_threadpoolctl,
+    set_num_threads,
+    show_config,
+)
+from hitrate.errors import InputError
 from hitrate.functions import (
     binary_accuracy,
     categorical_accuracy,
@@ -24,9 +27,12 @@ from hitrate.metrics import (
     SparseTopKCategoricalAccuracy,
     TopKCategoricalAccuracy,
 )
-from hitrate.report import Report
 
 if TYPE_CHECKING:
+    from hitrate.comparison import Comparison
+    from hitrate.evaluation import compare, compare_hits, evaluate
+    from hitrate.evaluator import Evaluator
+    from hitrate.report import Report
     from hitrate.sources import open as open  # Not in __all__, where it would hide the built-in.
 
 __all__ = [
@@ -35,6 +41,7 @@ __all__ = [
     "CategoricalAccuracy",
     "Comparison",
     "Evaluator",
+    "InputError",
     "Metric",
     "Report",
     "SparseCategoricalAccuracy",
@@ -47,6 +54,7 @@ __all__ = [
     "compare_hits",
     "evaluate",
     "get_num_threads",
+    "register_with_threadpoolctl",
     "set_num_threads",
     "show_config",
     "sparse_categorical_accuracy",
@@ -54,11 +62,26 @@ __all__ = [
     "top_k_categorical_accuracy",
 ]
 
+_MODULE_OF = {
+    "Comparison": "comparison",
+    "Evaluator": "evaluator",
+    "Report": "report",
+    "compare": "evaluation",
+    "compare_hits": "evaluation",
+    "evaluate": "evaluation",
+    "open": "sources",
+}
+"""Imported on first use, so that a program which only counts hits does not load the views."""
+
 
 def __getattr__(name: str) -> Any:
-    """Import these on first use, to keep `import hitrate` quick."""
-    if name == "open":
-        return importlib.import_module("hitrate.sources").open
     if name in ("keras", "transformers"):
         return importlib.import_module(f"hitrate.{name}")
-    raise AttributeError(f"module 'hitrate' has no attribute {name!r}")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'hitrate' has no attribute {name!r}")
+    value = getattr(importlib.import_module(f"hitrate.{_MODULE_OF[name]}"), name)
+    return globals().setdefault(name, value)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULE_OF})

@@ -76,7 +76,9 @@ class Rule:
     def __new__(
         cls,
         labels: Literal["ids", "one_hot"],
-        predictions: Literal["scores", "classes", "ranked", "ids", "sorted_ids", "binary", "verdicts"],
+        predictions: Literal[
+            "scores", "classes", "ranked", "ids", "sorted_ids", "binary", "verdicts"
+        ],
         axis: int,
         k: Sequence[int],
         ties: Literal["first", "optimistic"],

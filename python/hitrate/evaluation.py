@@ -1,15 +1,26 @@
 """`evaluate` and `compare`: a whole evaluation in one call."""
 
-from functools import cached_property
-from typing import Any, Self
+from functools import lru_cache
 
-from hitrate._arrays import ArrayLike
-from hitrate._lazy import is_lazy
-from hitrate._options import IgnoredLabels, Ties, check_flag, check_positive
-from hitrate._reader import Auto, Axis, Classes, Ks, Reader
-from hitrate.comparison import Comparison, compare_batch
-from hitrate.evaluator import Evaluator
+import numpy as np
+
+from hitrate._counting.pairs import PairCounts
+from hitrate._counting.report import ReportCounts
+from hitrate._inputs.arguments import Inputs
+from hitrate._inputs.arrays import as_array, wrong_dtype
+from hitrate._inputs.checks import IgnoredLabels, Ties, check_flag, check_positive
+from hitrate._inputs.classes import ClassesLike
+from hitrate._inputs.dtypes import Array, ArrayLike
+from hitrate._inputs.options import Axis, Ks, Options
+from hitrate._running.call import Call
+from hitrate._scoring.judge import Judge
+from hitrate._scoring.scorer import pair_hits
+from hitrate.comparison import Comparison
+from hitrate.errors import InputValueError
 from hitrate.report import Report
+
+# A loop calls `evaluate` with the same options each time, and a judge remembers what it worked out.
+_judge = lru_cache(maxsize=4)(Judge)
 
 
 def evaluate(
@@ -18,52 +29,53 @@ def evaluate(
     sample_weight: ArrayLike = None,
     *,
     k: Ks = 1,
-    axis: Axis = Auto.AUTO,
+    axis: Axis = "auto",
     ignore_class: IgnoredLabels = None,
-    classes: Classes = None,
+    classes: ClassesLike = None,
     confusion: bool = False,
     ties: Ties = "first",
     threshold: float | None = None,
+    ranked: bool = False,
     progress: bool | None = None,
 ) -> Report:
     """Accuracy, top-k and per-class figures from one read of the scores.
 
-    The arguments may be lazy: from `hitrate.open`, Dask arrays, or anything else that has a shape
-    and a dtype and can be sliced. They are then read a block at a time.
+    Each argument may be an array, a list, a tensor or a data frame. It may also be lazy: a file
+    from `hitrate.open`, a Dask array, or anything else that has a shape and a dtype and can be
+    sliced. Those are read a block at a time.
 
     Args:
-        y_true: One-hot or soft labels if it has `y_pred`'s shape, and otherwise class ids or text.
-        y_pred: A score for each class, predicted classes (see `axis`), or the positive class's
-            one score (see `threshold`).
+        y_true: The labels. They are one-hot or soft if they have `y_pred`'s shape, and otherwise
+            class ids or text.
+        y_pred: A score for each class, or else predicted classes (see `axis` and `ranked`), or the
+            positive class's one score (see `threshold`). Named columns are matched to classes by
+            their names.
         sample_weight: A scalar, or an array that matches the rows' leading axes.
-        k: The k, or several, to report in `top_k`. Every other figure is top-1.
+        k: The k, or several, for which `top_k` has the accuracy. Every other figure is top-1.
         axis: The class axis, by default the last. None says that `y_pred` holds predicted classes,
             as do two 1-D arguments.
-        ignore_class: Labels, as given, whose rows count nowhere.
-        classes: Each column's class, like scikit-learn's `classes_`. Labels are looked up in it,
-            except that integers are positions when it holds text.
-        confusion: Also count the confusion matrix.
+        ignore_class: A label, or several, whose rows count nowhere.
+        classes: The class of each score column, like scikit-learn's `classes_`, or a mapping from
+            ids to names, like a model's `id2label`. In a list of names, an id is a position.
+        confusion: Whether to count the confusion matrix too.
         ties: "optimistic" lets the label win a tie in `top_k`, as Keras does.
-        threshold: A row is positive when its one score is above this.
-        progress: Whether to draw a bar on stderr. By default, long work on files and other
-            sliced arrays gets one on a terminal.
+        threshold: A row is positive when its one score is above this: 0.5 for probabilities, and 0
+            for logits.
+        ranked: Whether each row of `y_pred` lists classes from best to worst.
+        progress: Whether to draw a bar on stderr. By default, long work on lazy arguments gets one
+            on a terminal.
 
     >>> report = evaluate([0, 0, 0, 1, 1], [0, 0, 0, 0, 1])
     >>> report.accuracy, report.balanced_accuracy
     (0.8, 0.75)
     """
-    options = {
-        "k": k,
-        "axis": axis,
-        "ignore_class": ignore_class,
-        "classes": classes,
-        "confusion": confusion,
-        "ties": ties,
-        "threshold": threshold,
-    }
-    arguments = {"y_true": y_true, "y_pred": y_pred, "sample_weight": sample_weight}
-    report: Report = _count(Evaluator, options, arguments, progress)
-    return report
+    options = Options.checked(k, axis, ignore_class, classes, confusion, ties, threshold, ranked)
+    counts = ReportCounts(options)
+    with Call(
+        _judge(options, counts.needs), Inputs(y_true, {"y_pred": y_pred}, sample_weight)
+    ) as call:
+        call.count([counts], _checked(progress))
+        return counts.result()
 
 
 def compare(
@@ -72,65 +84,67 @@ def compare(
     pred_b: ArrayLike,
     *,
     k: int = 1,
-    axis: Axis = Auto.AUTO,
+    axis: Axis = "auto",
     ignore_class: IgnoredLabels = None,
-    classes: Classes = None,
+    classes: ClassesLike = None,
     threshold: float | None = None,
+    ranked: bool = False,
     progress: bool | None = None,
 ) -> Comparison:
     """Whether model B beats model A, from their hits on the same rows.
 
-    The arguments are those of `evaluate`, with one `k`.
+    Args:
+        y_true: The labels: class ids, text, or one-hot rows.
+        pred_a: The first model's scores or predicted classes, usually the baseline's.
+        pred_b: The second model's, for the same rows.
+        k: A row is a hit if its label is among this many best classes.
+        axis: The class axis, by default the last. None says that the models give predicted classes.
+        ignore_class: A label, or several, whose rows count nowhere.
+        classes: The class of each score column, or a mapping from ids to names.
+        threshold: A row is positive when its one score is above this.
+        ranked: Whether each row of the predictions lists classes from best to worst.
+        progress: Whether to draw a bar on stderr. By default, long work on lazy arguments gets one
+            on a terminal.
 
     >>> comparison = compare([0, 1, 1, 0], [0, 0, 0, 0], [0, 1, 1, 1])
     >>> comparison.only_a, comparison.only_b, comparison.difference
     (1, 2, 0.25)
     """
-    options = {
-        "k": check_positive(k, "k"),
-        "axis": axis,
-        "ignore_class": ignore_class,
-        "classes": classes,
-        "threshold": threshold,
-    }
-    arguments = {"y_true": y_true, "pred_a": pred_a, "pred_b": pred_b}
-    comparison: Comparison = _count(_Comparer, options, arguments, progress)
-    return comparison
+    options = Options.checked(
+        check_positive(k, "k"), axis, ignore_class, classes, threshold=threshold, ranked=ranked
+    )
+    counts = PairCounts()
+    with Call(
+        _judge(options, counts.needs), Inputs(y_true, {"pred_a": pred_a, "pred_b": pred_b})
+    ) as call:
+        call.count([counts], _checked(progress))
+        return counts.result()
 
 
-class _Comparer:
-    """Is to `compare` what `Evaluator` is to `evaluate`."""
+def compare_hits(hits_a: ArrayLike, hits_b: ArrayLike) -> Comparison:
+    """`compare` from the per-row results of the accuracy functions, so no scores need be kept.
 
-    def __init__(self, **options: Any) -> None:
-        self._options = options
-        self._comparison = Comparison()
+    Args:
+        hits_a: For each row, 1 if model A got it right, 0 if not, and NaN if the row is ignored.
+        hits_b: The same for model B, with the same rows ignored.
 
-    def update_state(self, y_true: ArrayLike, pred_a: ArrayLike, pred_b: ArrayLike = None) -> None:
-        self._comparison += compare_batch(self._reader, y_true, pred_a, pred_b)
-
-    def merge_state(self, others: list[Self]) -> None:
-        self._comparison = sum((other._comparison for other in others), self._comparison)
-
-    def result(self) -> Comparison:
-        return self._comparison
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_options": self._options, "_comparison": self._comparison}
-
-    @cached_property
-    def _reader(self) -> Reader:
-        return Reader(ties="first", detail="totals", **self._options)
+    >>> compare_hits([1, 0, 0, 1], [1, 1, 1, 0]).difference
+    0.25
+    """
+    a, b = _as_hits(hits_a, "hits_a"), _as_hits(hits_b, "hits_b")
+    if a.shape != b.shape:
+        fact = "hits_a has shape {ours} and hits_b {theirs}."
+        fix = "Score both models on the same rows."
+        raise InputValueError("shapes", fact, fix, argument="hits_b", ours=a.shape, theirs=b.shape)
+    return Comparison(*pair_hits(a, b), independent=a.ndim < 2 or a.size == 0)
 
 
-def _count(
-    make_counter: Any, options: dict[str, Any], arguments: dict[str, Any], progress: bool | None
-) -> Any:
-    if progress is not None:
-        check_flag(progress, "progress")
-    if progress or any(map(is_lazy, arguments.values())):
-        from hitrate._dispatch import count
+def _checked(progress: bool | None) -> bool | None:
+    return None if progress is None else check_flag(progress, "progress")
 
-        return count(make_counter, options, arguments, progress)
-    counter = make_counter(**options)
-    counter.update_state(*arguments.values())
-    return counter.result()
+
+def _as_hits(hits: ArrayLike, argument: str) -> Array:
+    array = as_array(hits, argument)
+    if array.dtype.kind not in "biuf":
+        raise wrong_dtype(str(array.dtype), argument)
+    return np.require(array, np.float32, "A")

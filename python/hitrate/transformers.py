@@ -3,8 +3,9 @@
 import sys
 from typing import Any
 
-from hitrate._arrays import ArrayLike
-from hitrate._options import check_flag
+from hitrate._inputs.checks import check_flag
+from hitrate._inputs.dtypes import ArrayLike
+from hitrate.errors import InputTypeError, InputValueError
 from hitrate.metrics import SparseTopKCategoricalAccuracy
 
 _IGNORED_LABEL = -100
@@ -19,6 +20,7 @@ class TokenAccuracy:
     Args:
         shift: Whether each position predicts the next label. True for causal language models;
             False for masked, sequence-to-sequence and token classification models.
+        k: A label among this many of the largest logits is a hit.
     """
 
     def __init__(self, *, shift: bool, k: int = 1) -> None:
@@ -56,17 +58,20 @@ class TokenAccuracy:
     def _count(self, labels: ArrayLike, predictions: ArrayLike) -> None:
         logits = predictions[0] if isinstance(predictions, tuple | list) else predictions
         if isinstance(labels, tuple):
-            raise TypeError("The Trainer passed several kinds of label. Name one in label_names.")
+            fact = "The Trainer passed several kinds of label."
+            raise InputTypeError("dtype", fact, "Name one in label_names.", argument="y_true")
         if len(logits.shape) != len(labels.shape) + 1:
-            raise ValueError(
-                f"The predictions have shape {tuple(logits.shape)} and the labels "
-                f"{tuple(labels.shape)}, but TokenAccuracy needs a row of logits for each label. "
-                "Leave out preprocess_logits_for_metrics and predict_with_generate."
+            raise InputValueError(
+                "shapes",
+                "The predictions have shape {pred_shape} and the labels {true_shape}, but "
+                "TokenAccuracy needs a row of logits for each label.",
+                "Leave out preprocess_logits_for_metrics and predict_with_generate.",
+                pred_shape=tuple(logits.shape),
+                true_shape=tuple(labels.shape),
             )
         if self.shift and len(labels.shape) < 2:
-            raise ValueError(
-                "There is one label per sequence, so nothing shifts. Pass shift=False."
-            )
+            fact = "There is one label per sequence, so nothing shifts."
+            raise InputValueError("shapes", fact, "Pass shift=False.")
         if self.shift:
             labels, logits = labels[:, 1:], logits[:, :-1]
         self._metric.update_state(labels, logits)

@@ -51,8 +51,8 @@ def command(capsys):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make small inputs span many blocks, whose borders fall in different places."""
-    monkeypatch.setattr("hitrate.sources._source.BLOCK_ROWS", 7)
-    monkeypatch.setattr("hitrate.sources.tables._delimited._TEXT_BYTES", 300)
+    monkeypatch.setattr("hitrate._inputs.lazy.BLOCK_ROWS", 7)
+    monkeypatch.setattr("hitrate.sources.formats.lines.CHUNK_BYTES", 300)
 
 
 @pytest.fixture

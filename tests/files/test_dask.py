@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import hitrate
+from hitrate._running.grid import Grid
 
 
 def figures(*arguments, **options):
@@ -37,13 +38,13 @@ def test_labels_from_dask_or_a_file(run):
 
 
 def test_tasks_use_one_thread(run, monkeypatch):
-    limits, update = [], hitrate.Evaluator.update_state
+    limits, add = [], Grid.add
 
     def noting_the_limit(*arguments):
         limits.append(hitrate._core.limit_this_thread(1))
-        update(*arguments)
+        add(*arguments)
 
-    monkeypatch.setattr(hitrate.Evaluator, "update_state", noting_the_limit)
+    monkeypatch.setattr(Grid, "add", noting_the_limit)
     hitrate.evaluate(run[0], da.from_array(run[1], 20))
     assert limits == [1, 1, 1]
 

@@ -160,7 +160,7 @@ def test_nothing_is_unpickled(command, suffix):
 )
 def test_bad_sources(run, command, source, mentions):
     for name in ("run.pkl", "run.pt", "run.h5"):
-        Path(name).touch()
+        Path(name).write_bytes(b"\x89HDF\r\n\x1a\n" + bytes(range(256)))
     np.save("labels.npy", run[0])
     np.save("short.npy", run[1][1:])
     save("npz", run[1])

@@ -88,11 +88,11 @@ def test_no_rows():
     [(True, False, True), (False, True, False), (None, True, True), (None, False, False)],
 )
 def test_progress(run, capsys, monkeypatch, progress, terminal, drawn):
-    monkeypatch.setattr("hitrate._progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("hitrate._running.progress._QUIET_SECONDS", 0)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
     report = hitrate.evaluate(run[0], Sliceable(run[1]), progress=progress)
     out, err = capsys.readouterr()
-    assert (report.count, out, "100%" in err, bool(err)) == (60, "", drawn, drawn)
+    assert (report.count, out, " rows" in err, bool(err)) == (60, "", drawn, drawn)
 
 
 def test_progress_in_memory_changes_no_figure(run, capsys):

@@ -65,6 +65,8 @@ SAVED_AS = {
     "empty rows": lambda text: text.replace("\n130", "\n\n,,,,,\n  \n130") + ",,,,,\n\n",
     "trailing separator": lambda text: text.replace("\n", ",\n"),
     "upper case": str.upper,
+    "UTF-16": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "Windows-1252": lambda text: ("R\xe9sultats\n\n" + text).encode("cp1252"),
     "quoted": lambda text: '"' + text.replace(",", '","').replace("\n", '"\n"')[:-1],
 }
 
@@ -85,7 +87,9 @@ def test_line_breaks_between_quotes(table, check):
 def test_an_open_quote_swallows_no_rows(command, later):
     rows = ["label\tpred\ttext", *["1\t1\tplain"] * 9, '0\t1\t"Hello', f"0\t0\t{later}"]
     write("run.tsv", "\n".join(rows) + "\n")
-    command.refuses("score run.tsv run.tsv", "run.tsv, line 11 opens a quote")
+    assert command.json("score run.tsv run.tsv")["count"] == 11
+    write("run.csv", "\n".join(rows).replace("\t", ",") + "\n")
+    command.refuses("score run.csv run.csv", "run.csv, line 11 opens a quote")
 
 
 def test_text_that_looks_like_a_comment_is_a_row(table, check):
@@ -117,7 +121,8 @@ def test_a_series_with_pandas_header_of_zero(run, check, command):
     check("indexed.csv scores.npy")
     pd.Series(run[0]).to_csv("labels.csv", index=False)
     pd.DataFrame(run[1]).to_csv("scores.csv", index=False)
-    command.refuses("score labels.csv scores.csv", "61 rows and no header")
+    command.refuses("score labels.csv scores.csv", "labels.csv starts with '0'")
+    check("labels.csv:0 scores.csv:0,1,2,3")
 
 
 def test_row_names_as_r_writes_them(table, check):
@@ -151,17 +156,22 @@ def test_sorted_labels_beside_probabilities(command):
 
 
 @pytest.mark.parametrize(
-    ("extra", "values", "reason"),
+    ("extra", "values"),
     [
-        ("fold", np.arange(60) % 5, "whole numbers"),
-        ("fold", 0, "integer zeros"),
-        ("loss", np.linspace(0.5, 2, 60), "add up to 1 without it"),
-        ("weight", 0.5, "weight"),
+        ("fold", np.arange(60) % 5),
+        ("loss", np.linspace(0.5, 2, 60)),
+        ("weight", 0.5),
+        ("anything", np.linspace(0.9, 0.1, 60)),
     ],
 )
-def test_a_column_that_may_not_be_a_score(run, check, command, extra, values, reason):
+def test_a_column_without_which_the_rows_add_up_is_no_score(run, check, extra, values):
     save(pd.DataFrame(softmax(run[1]), columns=NAMES).assign(**{extra: values}), "run.csv")
-    command.refuses("score labels.npy run.csv", repr(extra), reason)
+    check("labels.npy run.csv")
+
+
+def test_a_column_of_zeros_may_be_a_class_or_not(run, check, command):
+    save(pd.DataFrame(softmax(run[1]), columns=NAMES).assign(fold=0), "run.csv")
+    command.refuses("score labels.npy run.csv", "'fold'", "integer zeros")
     check("labels.npy run.csv:cat,dog,emu,fox")
 
 
@@ -235,7 +245,7 @@ def test_numbers_among_text_classes_are_names(command):
     assert command.json("score run.parquet run.parquet")["hits"] == 2
 
 
-@pytest.mark.parametrize("header", ["", "label\n", "Results\n\nLabel\n"])
+@pytest.mark.parametrize("header", ["", "label\n", "\nLabel\n"])
 def test_one_column_of_text(command, header):
     write("labels.txt", header + "sea lion\nNA\nsea lion \nNA\n")
     write("guesses.txt", header + "sea lion\nsea lion\nsea lion\nNA\n")
@@ -361,13 +371,13 @@ def test_a_bad_row_is_named_by_its_line(command, rows_before, row, mention):
     [
         ("", "is empty"),
         ("label,p_0,p_1\n", "has no rows"),
-        ("label,p_0,p_1\n1,0.5,0.5\n".encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)), "is not text"),
         ("0.1,0.9\n0.2,0.8\n" + "0.1,0.2,0.7\n" * 3, "line 1 has the wrong number of cells"),
         ("0.1,n/a,0.7\n" + "0.1,0.2,0.7\n" * 4, "line 1, column 'column2' holds 'n/a'"),
         ("[0.1,0.2,0.3,0.4]\n" * 5, "holds '[0.1'"),
         ("p_0;p_1\n" + "1,234;2,345\n" * 5, "holds '1,234'"),
         ("p_0,p_1,p_1\n" + "0.1,0.2,0.7\n" * 5, "several columns for one class"),
-        ("p_0,p_1,loss\n" + "1.5,0.2,0.7\n" * 5, "'loss'"),
+        ("cat,dog,loss\n" + "1.5,0.2,0.7\n" * 5, "'loss'"),
     ],
 )
 def test_bad_tables(command, text, mention):
@@ -379,12 +389,9 @@ def test_bad_tables(command, text, mention):
 @pytest.mark.parametrize(
     ("text", "mention"),
     [
-        (
-            "caf\xe9,cafe\u0301\nb,b\n",
-            "line 2, column 'pred' holds 'cafe\\u0301', which only looks",
-        ),
-        ("a,b\nlabel,pred\nb,b\n", "line 3, column 'label' repeats the header"),
-        ("-,-\n" + "1,1\n" * 20, "line 2, column 'pred' holds the text '-'"),
+        ("caf\xe9,cafe\u0301\nb,b\n", "line 2, column 'pred' has 'cafe\\u0301', which looks"),
+        ("a,b\nlabel,pred\nb,b\n", "line 3 repeats the header"),
+        ("-,-\n" + "1,1\n" * 20, "line 2, column 'label' holds '-'"),
         ("a,\nb,\n", "line 2, column 'pred' is empty"),
     ],
 )
@@ -429,7 +436,7 @@ def test_a_table_is_a_lazy_array(run, table):
 def test_a_lone_zero_above_both_columns_is_settled_by_the_user(command):
     pd.Series([0, 1, 1, 2]).to_csv("labels.csv", index=False)
     pd.Series([0, 1, 0, 0]).to_csv("predicted.csv", index=False)
-    with pytest.raises(ValueError, match=r"lone 0.*labels.csv:0.*labels.csv:column1"):
+    with pytest.raises(ValueError, match=r"starts with '0'.*labels.csv:0.*labels.csv:column1"):
         hitrate.evaluate(hitrate.open("labels.csv"), hitrate.open("predicted.csv"))
     assert command.json("score labels.csv:0 predicted.csv:0")["accuracy"] == 2 / 4
     assert command.json("score labels.csv:column1 predicted.csv")["accuracy"] == 3 / 5

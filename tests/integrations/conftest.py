@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import BFLOAT16
 
-from hitrate._arrays import load_framework
+from hitrate._inputs.frameworks import load_framework
 
 
 def in_native_order(value):

@@ -7,8 +7,8 @@ import test_properties
 from support import BFLOAT16, CASES, SCORE_DTYPES, awkward_scores, case_arguments, random_batch
 
 import hitrate
-from hitrate._scorer import Scorer
-from hitrate._tensors import device
+from hitrate._scoring.scorer import Scorer
+from hitrate._scoring.tensors import device
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import torch
 from support import BFLOAT16, SCORE_DTYPES, awkward_scores
 
 import hitrate
-from hitrate._arrays import as_array
+from hitrate._inputs.arrays import as_array
 
 LABELS = [0, 1, 1]
 SCORES = np.array([[0.75, 0.25], [0.25, 0.75], [0.75, 0.25]], np.float32)

@@ -5,7 +5,7 @@ import pytest
 
 CHECK = """
 import scipy.optimize  # It loads another library named _core.
-hitrate.set_num_threads(3)
+hitrate._core.set_num_threads(3)
 (info,) = [each for each in threadpoolctl.threadpool_info() if each["user_api"] == "hitrate"]
 assert (info["num_threads"], info["version"]) == (3, hitrate.__version__)
 with threadpoolctl.threadpool_limits(1):
@@ -22,8 +22,9 @@ assert hitrate.get_num_threads() == 3
     "imports",
     [
         "import threadpoolctl, hitrate",
-        "import hitrate, threadpoolctl",
-        "import hitrate, importlib.util as u; u.find_spec('threadpoolctl'); import threadpoolctl",
+        "import hitrate, threadpoolctl; hitrate.register_with_threadpoolctl()",
+        "import hitrate, threadpoolctl; hitrate.Accuracy()",
+        "import hitrate, threadpoolctl; hitrate.evaluate([0], [0])",
     ],
 )
 def test_limits_apply_in_either_import_order(imports):

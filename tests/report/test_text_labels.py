@@ -147,7 +147,7 @@ def test_text_that_looks_alike_stays_apart():
         (["cat", "cat"], ["cat", "cow"], ["cat", "dog"], "y_pred has 'cow' at row 1"),
         (["cat", "dog"], [[0.2, 0.8]] * 2, None, "pass classes"),
         (["cat", "dog"], [0, 1], None, "pass classes"),
-        (["1", "2"], [[0.2, 0.8]] * 2, [1, 2], "y_true has '1' at row 0"),
+        (["1", "3"], [[0.2, 0.8]] * 2, [1, 2], "y_true has '3' at row 1"),
         (["cat", 1], ["cat", "cat"], None, "y_true has 1 at row 1"),
     ],
 )

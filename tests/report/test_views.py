@@ -206,7 +206,7 @@ def test_an_empty_report_has_no_plot(pyplot):
 
 def test_a_plot_without_matplotlib_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    monkeypatch.delitem(sys.modules, "hitrate.report._plot", raising=False)
+    monkeypatch.delitem(sys.modules, "hitrate._views.plot", raising=False)
     with pytest.raises(ImportError, match=r"pip install .hitrate\[plot\]"):
         pets().plot()
 
@@ -214,4 +214,4 @@ def test_a_plot_without_matplotlib_gives_the_install_command(monkeypatch):
 def test_views_load_only_when_used():
     code = "import sys, hitrate; hitrate.evaluate([0], [0]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"matplotlib", "html", "statistics", "hitrate.report._tables"} & set(loaded)
+    assert not {"matplotlib", "html", "statistics", "prettytable", "tqdm"} & set(loaded)

@@ -1,29 +1,77 @@
 """The `hitrate` command."""
 
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from types import FrameType
 
 from hitrate.cli._commands import run
 from hitrate.cli._parser import parse
 from hitrate.cli._wording import explain
 
-BAD_INPUT = 2
-INTERRUPTED = 130
-READER_GONE = 141
+UNDER_THE_GATE = 1
+FAILED = 2
+_KILLED_BY = 128
+"""Shells add a signal's number to this."""
+_SIGPIPE = 13
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit status."""
+    """Run the command, and return its exit status. Only a gate that is missed gives 1.
+
+    Args:
+        argv: The arguments after the program's name, by default those of this process.
+    """
     options = parse(argv)
     try:
-        return run(options)
+        with _cleaning_up_on_signals():
+            missed_gate = run(options)
     except BrokenPipeError:
-        # Python would fail again when it flushes stdout at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return READER_GONE
-    except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
-        print(f"hitrate: {explain(error)}", file=sys.stderr)
-        return BAD_INPUT
+        return _finish(_KILLED_BY + _SIGPIPE)
     except KeyboardInterrupt:
-        return INTERRUPTED
+        return _finish(_KILLED_BY + signal.SIGINT)
+    except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
+        return _finish(FAILED, f"hitrate: {explain(error)}")
+    except Exception:
+        return _finish(FAILED, traceback.format_exc().rstrip())
+    return _finish(UNDER_THE_GATE, f"hitrate: {missed_gate}") if missed_gate else 0
+
+
+def _finish(status: int, message: str = "") -> int:
+    """Python would change the status if a stream failed here, or in its last flush at exit."""
+    with suppress(OSError, ValueError):
+        if message and sys.stderr is not None:
+            print(message, file=sys.stderr)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status
+
+
+@contextmanager
+def _cleaning_up_on_signals() -> Iterator[None]:
+    """Have signals that would end the process at once unwind it, so that drafts are removed."""
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        raise SystemExit(_KILLED_BY + number)
+
+    numbers = [
+        getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)
+    ]
+    is_main = threading.current_thread() is threading.main_thread()
+    caught = [
+        number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL
+    ]
+    for number in caught:
+        signal.signal(number, stop)
+    try:
+        yield
+    finally:
+        for number in caught:
+            signal.signal(number, signal.SIG_DFL)

@@ -1,88 +1,114 @@
 """`hitrate score` and `hitrate compare`."""
 
-import re
+import errno
 import sys
+import textwrap
 from argparse import Namespace
-from contextlib import ExitStack
-from functools import partial
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
 
 from hitrate import sources
-from hitrate._dispatch import count
-from hitrate.cli._outputs import check_outputs, html_page, written_whole
-from hitrate.evaluation import compare
-from hitrate.evaluator import Evaluator
+from hitrate._counting.misses import Misses
+from hitrate._counting.pairs import PairCounts
+from hitrate._counting.report import ReportCounts
+from hitrate._inputs.arguments import Inputs
+from hitrate._inputs.options import Options
+from hitrate._running.call import Call
+from hitrate._scoring.judge import Judge
+from hitrate._views.html import as_page
+from hitrate._views.shown import json_pieces
+from hitrate._views.terminal import LINE_LENGTH
+from hitrate.cli._classes import read_classes
+from hitrate.cli._misses import miss_writer
+from hitrate.cli._outputs import Draft, drafts
+from hitrate.comparison import Comparison
+from hitrate.errors import InputValueError
+from hitrate.report import Report
 
-UNDER_THE_GATE = 1
-_SOURCES = ("y_true", "y_pred", "pred_a", "pred_b", "sample_weight")
+_MODELS = ("y_pred", "pred_a", "pred_b")
 
 
-def run(given: Namespace) -> int:
-    named = {name: text for name in _SOURCES if (text := vars(given).get(name)) is not None}
-    arguments: dict[str, Any] = {
-        name: sources.open(text, id=given.id) for name, text in named.items()
-    }
-    inputs = [path for source in arguments.values() for path in source.paths]
-    check_outputs([given.misses, given.html], [*inputs, given.classes])
-    options = {
-        "k": given.k,
-        "axis": None if given.predicted else "auto" if given.axis is None else given.axis,
-        "ignore_class": given.ignore_class,
-        "classes": given.classes and _read_classes(given.classes),
-        "threshold": given.threshold,
-    }
-    with ExitStack() as outputs:
-        # Both are opened first, so that a bad path fails before the work and not after it.
-        misses, html = (
-            path and outputs.enter_context(written_whole(path))
-            for path in (given.misses, given.html)
-        )
-        result: Any
-        if given.command == "compare":
-            result = compare(**arguments, **options)
-        else:
-            evaluator: Any = Evaluator
-            if misses:
-                from hitrate.cli._misses import MissWriter
-
-                evaluator = partial(MissWriter, misses)
-            result = count(evaluator, options | {"confusion": given.confusion}, arguments, None)
+def run(given: Namespace) -> str | None:
+    """Print the result and write the outputs. If a gate is missed, say how."""
+    if sys.stdout is None:
+        raise OSError(errno.EBADF, "It is closed", "stdout")
+    inputs, options = _inputs(given), _options(given)
+    read = [path for source in inputs.named().values() for path in source.paths]
+    with drafts([given.misses, given.html], [*read, *filter(None, [given.classes])]) as (
+        misses,
+        html,
+    ):
+        result, reading = _count(inputs, options, misses)
         if not result.count:
-            reason = f": all {result.ignored:,} are ignored" if result.ignored else ""
-            raise ValueError(f"{given.y_true} has no rows to score{reason}.")
+            why = f": all {result.ignored:,} are ignored" if result.ignored else ""
+            fact = "{source} has no rows to score{why}."
+            raise InputValueError("no_rows", fact, source=given.y_true, why=why)
         if html:
-            named.pop("sample_weight", None)
-            html.write(html_page(result, *named.values()))
-    _print(result, given.json)
-    if given.fail_under is not None and result.accuracy < given.fail_under:
-        print(f"hitrate: accuracy {result.accuracy} is under {given.fail_under}.", file=sys.stderr)
-        return UNDER_THE_GATE
-    return 0
-
-
-def _read_classes(path: Path) -> list[int] | list[str]:
-    try:
-        lines = [line.strip() for line in path.read_text("utf-8-sig").rstrip().split("\n")]
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 text with one class a line.") from None
-    seen: dict[str, int] = {}
-    for number, line in enumerate(lines, 1):
-        if not line or seen.setdefault(line, number) != number:
-            fault = f"repeats {line[:40]!r} from line {seen[line]}" if line else "is empty"
-            raise ValueError(f"{path}, line {number} {fault}. Each class needs a name of its own.")
-    if all(re.fullmatch(r"[+-]?\d+(\.0*)?", line) for line in lines):
-        return [int(line.partition(".")[0]) for line in lines]
-    return lines
-
-
-def _print(result: Any, as_json: bool) -> None:
-    if as_json:
-        import json
-
-        text = json.dumps(result.to_dict(), allow_nan=False)
+            models = " and ".join(source.name for source in inputs.models.values())
+            html.write(as_page(f"{models} against {given.y_true}", result._repr_html_()))
+    if given.json:
+        _print(json_pieces(result))
     else:
-        # A class's name may not fit the terminal's encoding.
-        encoding = sys.stdout.encoding or "utf-8"
-        text = str(result).encode(encoding, "backslashreplace").decode(encoding)
-    print(text, flush=True)
+        printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in reading)
+        lines = textwrap.fill(
+            printable, LINE_LENGTH, break_long_words=False, break_on_hyphens=False
+        )
+        _print([str(result), f"\n\n{lines}" if lines else ""])
+    if (
+        isinstance(result, Report)
+        and given.fail_under is not None
+        and result.accuracy < given.fail_under
+    ):
+        return f"accuracy {result.accuracy} is under {given.fail_under}."
+    return None
+
+
+def _inputs(given: Namespace) -> Inputs:
+    def opened(name: str) -> sources.Source | None:
+        text = vars(given).get(name)
+        return (
+            None
+            if text is None
+            else sources.open(text, id=False if given.by_position else given.id)
+        )
+
+    y_true = opened("y_true")
+    return Inputs(
+        y_true, {name: opened(name) for name in _MODELS if name in given}, opened("sample_weight")
+    )
+
+
+def _options(given: Namespace) -> Options:
+    return Options.checked(
+        k=given.k,
+        axis=None if given.predicted else "auto" if given.axis is None else given.axis,
+        ignore_class=given.ignore_class,
+        classes=None if given.classes is None else read_classes(given.classes),
+        confusion=given.confusion,
+        threshold=given.threshold,
+        ranked=given.ranked,
+    )
+
+
+def _count(
+    inputs: Inputs, options: Options, misses: Draft | None
+) -> tuple[Report | Comparison, str]:
+    """The result, and how the tables were read."""
+    counts = ReportCounts(options) if len(inputs.models) == 1 else PairCounts()
+    also = [Misses(options, miss_writer(misses))] if misses else []
+    with Call(
+        Judge(options, counts.needs | Misses.needs if also else counts.needs), inputs
+    ) as call:
+        call.count([counts, *also])
+        return counts.result(), call.description()
+
+
+def _print(pieces: Iterable[str]) -> None:
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        for piece in pieces:
+            # A class's name may not fit the terminal's encoding.
+            sys.stdout.write(piece.encode(encoding, "backslashreplace").decode(encoding))
+        print(flush=True)
+    except OSError as error:
+        error.filename = "stdout"
+        raise

@@ -10,10 +10,11 @@ from hitrate._core import __version__
 
 _SOURCES = """\
 sources:
-  A source is PATH or PATH:NAME, in .npy, .npz, .safetensors, Parquet, CSV, TSV
-  or np.savetxt text. NAME is an array in an archive or, in a table, a column,
-  a pattern of columns or a list of them. PATH may be a pattern for shards,
-  which are taken in natural order. Put patterns in quotes.
+  A source is PATH or PATH:NAME. PATH is .npy, .npz, .safetensors, Parquet, Arrow,
+  JSON Lines, or a text table such as CSV, which may be compressed. It may also be
+  a folder of Parquet parts, or a pattern for shards, which are taken in natural
+  order. NAME is an array in an archive or, in a table, a column, a pattern of
+  columns or a list of them. Put patterns in quotes.
 """
 _SCORE = f"""{_SOURCES}
 examples:
@@ -83,7 +84,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     compare.add_argument("pred_b", metavar="B", help="the second model's")
     compare.add_argument("--k", type=int, default=1, metavar="1", help="compare top-k hits")
     _add_shared_options(compare)
-    compare.set_defaults(misses=None, fail_under=None)
+    compare.set_defaults(misses=None, fail_under=None, confusion=False)
 
     options, extra = parser.parse_known_args(argv)
     if extra:
@@ -113,9 +114,22 @@ def _add_shared_options(command: argparse.ArgumentParser) -> None:
         metavar="LABELS",
         help="leave out rows with these labels, as in --ignore-class=-100,255",
     )
-    command.add_argument("--id", metavar="COLUMN", help="join the tables on this column")
     command.add_argument(
-        "--classes", type=Path, metavar="FILE", help="each score column's class, one a line"
+        "--ranked", action="store_true", help="each row lists classes from best to worst"
+    )
+    command.add_argument(
+        "--classes",
+        metavar="CLASSES",
+        help="each score column's class, as in cat,dog or 1..10, or a file with one a line",
+    )
+    pairing = command.add_mutually_exclusive_group()
+    pairing.add_argument(
+        "--id",
+        metavar="COLUMN",
+        help="join the tables on this column, or on A of the labels and B of the others with A,B",
+    )
+    pairing.add_argument(
+        "--by-position", action="store_true", help="pair rows by position, whatever their ids say"
     )
     command.add_argument("--json", action="store_true", help="print JSON, and nothing else")
     command.add_argument("--html", type=Path, metavar="FILE", help="write a self-contained report")

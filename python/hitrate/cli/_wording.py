@@ -1,32 +1,33 @@
 """Say an error in one line, with the command's flags in place of Python's keywords."""
 
-import re
+from hitrate.errors import InputError, Option, Wording
 
-_FLAGS = {
-    "axis=None": "--predicted",
-    "axis=": "--axis=",
-    "threshold=": "--threshold=",
-    "use threshold": "use --threshold",
-    "ignore_class": "--ignore-class",
-    "confusion=True": "--confusion",
-    " k=": " --k=",
-    "pass classes": "pass --classes",
-    " in classes": " in --classes",
-    " to classes": " to --classes",
-    "threshold, classes": "--threshold, --classes",
-    ", such as classes=model.classes_": "",
-    "pass id=": "pass --id ",
-    " to hitrate.open": "",
+_COMMAND: Wording = {
+    "k": Option("--k"),
+    "axis": Option("--axis"),
+    "ignore_class": Option("--ignore-class"),
+    "classes": Option("--classes"),
+    "threshold": Option("--threshold"),
+    "predicted": "--predicted",
+    "confusion": "--confusion",
+    "ranked": "--ranked",
+    "id": Option("--id", "--id {!r}"),
+    "by_position": "--by-position",
+    "some_classes": "--classes cat,dog",
+    "classes_from_1": Option("--classes", "--classes 1..{}"),
+    "two_signs": "--classes=-1,1",
+    "last_column": Option("", "a file with only that column of {}"),
+    "use_scores": "leave out --threshold and --predicted",
+    "use_binary": "--threshold (0.5 for probabilities, 0 for logits)",
+    "use_predicted": "--predicted",
 }
-_QUOTED = r"(?<!\w)'.*?'(?!\w)"
-"""The user's own text, which stays as it is."""
 
 
 def explain(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
+    if isinstance(error, InputError):
+        message = str(error.worded(_COMMAND))
+    elif isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}."
     else:
-        phrases = "|".join([_QUOTED, *map(re.escape, _FLAGS)])
-        message = re.sub(phrases, lambda match: _FLAGS.get(match[0], match[0]), f" {error}")
-    message = " ".join(message.split()) or type(error).__name__
+        message = " ".join(str(error).split()) or type(error).__name__
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in message)

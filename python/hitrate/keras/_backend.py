@@ -5,7 +5,7 @@ from keras.src.backend.common.masking import get_keras_mask
 from keras.src.backend.common.symbolic_scope import in_symbolic_scope
 from keras.src.metrics import ALL_OBJECTS_DICT as METRICS_BY_IDENTIFIER
 
-from hitrate._arrays import FRAMEWORKS, load_framework
+from hitrate._inputs.frameworks import FRAMEWORKS, load_framework
 
 __all__ = ["METRICS_BY_IDENTIFIER", "WIDEST_FLOAT", "get_keras_mask", "in_symbolic_scope", "ops"]
 
@@ -18,4 +18,4 @@ if keras.backend.backend() not in FRAMEWORKS:
 # `keras.ops` would narrow 64-bit values, and its argmax ranks 0.0 above -0.0.
 ops = load_framework(keras.backend.backend())
 
-WIDEST_FLOAT = "float64" if ops.has_float64() else "float32"
+WIDEST_FLOAT = ops.widest_float()

@@ -9,12 +9,14 @@ from typing import Any, Self, TypeVar
 import keras
 import numpy as np
 
-from hitrate import _core, metrics
-from hitrate._arrays import ArrayLike, as_array, check_dtype, check_tensor
-from hitrate._results import Count, Value
-from hitrate._stateful import Stateful
-from hitrate._tensors.framework import Tensor
-from hitrate.keras import _batch
+from hitrate import metrics
+from hitrate._counting.state import Stateful, damaged
+from hitrate._figures.values import Count, Value
+from hitrate._inputs.arrays import as_array, check_dtype, check_tensor
+from hitrate._inputs.dtypes import ArrayLike
+from hitrate._inputs.frameworks import Tensor
+from hitrate._scoring.tensors import sums as batch_sums
+from hitrate.errors import InputValueError
 from hitrate.keras._backend import (
     METRICS_BY_IDENTIFIER,
     WIDEST_FLOAT,
@@ -25,7 +27,7 @@ from hitrate.keras._backend import (
 from hitrate.keras._shapes import shape_error
 from hitrate.keras._sums import Sums
 
-_SUMS = ("total", "count", *_batch.FAULTS)
+_SUMS = ("total", "count", *batch_sums.FAULTS)
 
 
 class Metric(Stateful, keras.metrics.Metric):
@@ -62,7 +64,13 @@ class Metric(Stateful, keras.metrics.Metric):
     def update_state(
         self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None
     ) -> None:
-        """Count a batch, less any rows that a Keras mask on `y_pred` leaves out."""
+        """Count a batch, less any rows that a Keras mask on `y_pred` leaves out.
+
+        Args:
+            y_true: The labels, in the form that the metric's class describes.
+            y_pred: The scores or predictions, likewise.
+            sample_weight: A scalar, or a tensor that matches the rows' leading axes.
+        """
         given = {
             "y_true": y_true,
             "y_pred": y_pred,
@@ -70,7 +78,7 @@ class Metric(Stateful, keras.metrics.Metric):
             "mask": get_keras_mask(y_pred),
         }
         tensors = {name: _as_tensor(x, name) for name, x in given.items() if x is not None}
-        scorer = self._plain._scorer
+        scorer = self._plain._measure.scorer
         # PyTorch's steps are eager by default, and on a CPU the core is quicker than any operation.
         if WIDEST_FLOAT == "float64" and all(map(_is_readable, tensors.values())):
             with suppress(ValueError):  # Bad values are counted below, as in a compiled step.
@@ -80,8 +88,9 @@ class Metric(Stateful, keras.metrics.Metric):
                 self._sums.add(keras.ops.convert_to_tensor(sums, WIDEST_FLOAT))
                 return
         if error := shape_error(scorer, *[ops.shape(tensor) for tensor in tensors.values()]):
-            raise ValueError(error)
-        self._sums.add(_batch.count(scorer.rule, *[tensors.get(name) for name in given]))
+            kind, argument, message = error
+            raise InputValueError(kind, "{message}", argument=argument, message=message)
+        self._sums.add(batch_sums.count(ops, scorer.rule, *[tensors.get(name) for name in given]))
 
     def result(self) -> Tensor:
         """`total / count`, or 0 when nothing has been counted."""
@@ -118,12 +127,11 @@ class Metric(Stateful, keras.metrics.Metric):
         self.load_state_dict(saved)
 
     def _raise_faults(self) -> None:
-        for (kind, argument, value), rows in zip(
-            _batch.FAULTS.values(), self._sums.read()[2:], strict=True
-        ):
+        scorer = self._plain._measure.scorer
+        for fault, rows in zip(batch_sums.FAULTS, self._sums.read()[2:], strict=True):
             if rows:
-                place = f"in {rows:.0f} of the rows given to {self.name}"
-                raise self._plain._scorer.explain(_core.Refusal(kind, place, argument, (), value))
+                error = batch_sums.fault_error(fault, int(rows), scorer.rule, self.name)
+                raise error.worded(scorer.wording)
 
     def _options(self) -> dict[str, Any]:
         return self._plain._options()
@@ -137,7 +145,7 @@ class Metric(Stateful, keras.metrics.Metric):
     def _load_counts(self, counts: dict[str, Any]) -> None:
         sums = np.array([float(counts[name]) for name in _SUMS])
         if not (np.isfinite(sums).all() and sums.min() >= 0 and sums[0] <= sums[1]):
-            raise ValueError("its counts are impossible")
+            raise damaged("its counts are impossible")
         self._sums.write(sums)
 
 
@@ -153,6 +161,7 @@ def register(plain_class: type[metrics.Metric]) -> Callable[[M], M]:
             Metric.__init__(self, plain_class(*args, **kwargs))
 
         cls.__init__ = __init__  # type: ignore[method-assign]
+        cls.__doc__ = f"{cls.__doc__}\n\n    {_arguments_of(plain_class)}\n    "
         cls._kind = f"keras.{plain_class._kind}"
         keras.saving.register_keras_serializable("hitrate")(cls)
         # Loading finds registered classes, but `compile` looks for a string only here.
@@ -160,6 +169,12 @@ def register(plain_class: type[metrics.Metric]) -> Callable[[M], M]:
         return cls
 
     return decorate
+
+
+def _arguments_of(plain_class: type[metrics.Metric]) -> str:
+    """The paragraph of its docstring that explains them, since both classes take the same."""
+    paragraphs = map(str.strip, (plain_class.__doc__ or "").split("\n\n"))
+    return next((each for each in paragraphs if each.startswith("Args:")), "")
 
 
 def _as_tensor(value: ArrayLike, argument: str) -> Tensor:

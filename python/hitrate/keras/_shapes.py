@@ -2,19 +2,25 @@
 
 from collections.abc import Sequence
 
-from hitrate._errors import Shape
-from hitrate._scorer import Scorer
+from hitrate._inputs.dtypes import Shape
+from hitrate._scoring.scorer import Scorer
+from hitrate.errors import InputError
 from hitrate.keras._backend import ops
 
 PartShape = tuple[int | None, ...]
 
-# Stands in for a length that no argument gives. It is unusual, so that it can be found in errors.
+# Stands in for a length that no argument gives. It is unusual, so that it matches no other.
 _UNKNOWN = 9973
 
 
 @ops.untraced
-def shape_error(scorer: Scorer, y_true: PartShape, y_pred: PartShape, *weights: PartShape) -> str:
-    """The plain metric's message, or nothing if the unknown lengths could make the shapes fit."""
+def shape_error(
+    scorer: Scorer, y_true: PartShape, y_pred: PartShape, *weights: PartShape
+) -> tuple[str, str | None, str] | None:
+    """The plain metric's error, or None if the unknown lengths could make the shapes fit.
+
+    It is its kind, argument and message, since a compiler takes only plain values from here.
+    """
     # What each argument's shape says of the other's.
     true_hints, pred_hints = list(y_pred), list(y_true)
     if scorer.rule.predictions in ("ids", "binary"):
@@ -31,9 +37,12 @@ def shape_error(scorer: Scorer, y_true: PartShape, y_pred: PartShape, *weights: 
         for weight in weights:
             loose = [None if axis in open_axes else length for axis, length in enumerate(weight)]
             scorer.rows(*known, _fill(loose, [*rows, 1]))
-    except ValueError as error:
-        return str(error).replace(str(_UNKNOWN), "None")
-    return ""
+    except InputError as error:
+        for name, shape in error.details.items():
+            if isinstance(shape, tuple):
+                error.details[name] = tuple(None if each == _UNKNOWN else each for each in shape)
+        return error.kind, error.argument, str(error)
+    return None
 
 
 def _fill(shape: Sequence[int | None], hints: Sequence[int | None]) -> Shape:

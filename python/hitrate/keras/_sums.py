@@ -4,7 +4,7 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
-from hitrate._tensors.framework import Tensor
+from hitrate._inputs.frameworks import Tensor
 from hitrate.keras._backend import WIDEST_FLOAT, ops
 
 # Without float64, a sum is two float32 digits in this base, and exact up to 2**40.

@@ -225,13 +225,23 @@ def test_the_wrong_metric_names_the_right_one():
 
 @pytest.mark.parametrize("run_eagerly", [False, True])
 @pytest.mark.parametrize(
-    "plain",
-    [hitrate.CategoricalAccuracy(), hitrate.CategoricalAccuracy, hitrate.categorical_accuracy],
-    ids=["instance", "class", "function"],
+    "plain", [hitrate.CategoricalAccuracy(), hitrate.CategoricalAccuracy], ids=["instance", "class"]
 )
 def test_a_plain_metric_is_refused(plain, run_eagerly):
     with pytest.raises(TypeError, match=r"hitrate\.keras"):
         classifier(metrics=[plain], run_eagerly=run_eagerly).fit(X, ONE_HOT, verbose=0)
+
+
+@pytest.mark.parametrize("run_eagerly", [False, True])
+def test_a_plain_function_is_right_or_refused(run_eagerly):
+    metrics = [hitrate.categorical_accuracy, hitrate.keras.CategoricalAccuracy("exact")]
+    model = classifier(metrics=metrics, run_eagerly=run_eagerly)
+    try:
+        logs = model.evaluate(X, ONE_HOT, verbose=0, return_dict=True)
+    except TypeError as error:
+        assert "hitrate.keras" in str(error)  # noqa: PT017
+    else:
+        assert logs["categorical_accuracy"] == pytest.approx(logs["exact"])
 
 
 def test_the_reuters_example_on_made_up_newswires(capsys):

@@ -175,4 +175,5 @@ def test_states_merge_copy_and_save():
     ],
 )
 def test_shapes_that_are_partly_unknown(name, shapes, words):
-    assert re.search(words or "^$", shape_error(getattr(hitrate, name)()._scorer, *shapes))
+    *_, message = shape_error(getattr(hitrate, name)()._measure.scorer, *shapes) or [""]
+    assert re.search(words or "^$", message)

@@ -1,0 +1,53 @@
+"""A confusion matrix, kept as its cells that are not 0 until it is asked for in full."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hitrate import _core
+from hitrate._inputs.dtypes import Array
+
+
+class Pairs(NamedTuple):
+    """The amount of each (label, prediction) that occurred."""
+
+    labels: Array
+    predictions: Array
+    amounts: Array
+
+
+class Cells:
+    """The cells of a matrix of `size` classes, from pairs or a tally that stays as it is."""
+
+    def __init__(self, size: int, source: _core.Tally | Pairs) -> None:
+        self.size, self._source = size, source
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """In the order of their labels. A row without a prediction is in no cell."""
+        source = self._source
+        labels, predictions, amounts = source if isinstance(source, tuple) else source.pairs()
+        if not (isinstance(source, tuple) or source.totals()["weighted"]):
+            amounts = amounts.astype(np.int64)
+        inside = np.flatnonzero((predictions >= 0) & (predictions < self.size))
+        inside = inside[np.argsort(labels[inside], kind="stable")]
+        return Pairs(labels[inside], predictions[inside], amounts[inside])
+
+    def matrix(self) -> Array:
+        if not isinstance(self._source, tuple):
+            return self._source.confusion(self.size)
+        labels, predictions, amounts = self.pairs
+        matrix = np.zeros((self.size, self.size), amounts.dtype)
+        matrix[labels, predictions] = amounts
+        return matrix
+
+    def rows(self) -> Iterator[Array]:
+        """The matrix a row at a time, since all of it may take gigabytes."""
+        labels, predictions, amounts = self.pairs
+        ends = np.searchsorted(labels, np.arange(self.size + 1))
+        for cells in map(slice, ends[:-1], ends[1:]):
+            row = np.zeros(self.size, amounts.dtype)
+            row[predictions[cells]] = amounts[cells]
+            yield row

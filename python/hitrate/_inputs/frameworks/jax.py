@@ -1,0 +1,102 @@
+"""JAX as a `Framework`."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from hitrate._inputs.dtypes import Array
+from hitrate._inputs.frameworks.protocol import T, Tensor
+
+# NumPy takes microseconds to name a dtype.
+_name = cache(str)
+
+
+def dtype(tensor: Tensor) -> str:
+    return _name(tensor.dtype)
+
+
+def shape(tensor: Tensor) -> tuple[int | None, ...]:
+    return tuple(length if isinstance(length, int) else None for length in tensor.shape)
+
+
+def is_dense(tensor: Tensor) -> bool:
+    return True
+
+
+def is_concrete(tensor: Tensor) -> bool:
+    return not isinstance(tensor, jax.core.Tracer)
+
+
+def on_host(tensor: Tensor) -> bool:
+    return all(device.platform == "cpu" for device in tensor.devices())
+
+
+def widest_float() -> str:
+    return "float64" if jax.config.jax_enable_x64 else "float32"
+
+
+def to_numpy(tensor: Tensor) -> Array:
+    return np.asarray(tensor)
+
+
+compile = jax.jit
+
+
+def untraced(function: Callable[..., T]) -> Callable[..., T]:
+    return function
+
+
+def cast(tensor: Tensor, dtype: str) -> Tensor:
+    return tensor.astype(dtype)
+
+
+def integers(tensor: Tensor) -> Tensor:
+    return tensor.astype(int)
+
+
+def comparable(tensor: Tensor) -> Tensor:
+    return tensor
+
+
+def move_last(tensor: Tensor, axis: int) -> Tensor:
+    return jnp.moveaxis(tensor, axis, -1)
+
+
+where = jnp.where
+
+
+def stack(tensors: Sequence[Tensor]) -> Tensor:
+    return jnp.stack(tensors)
+
+
+def total(tensor: Tensor) -> Tensor:
+    return tensor.sum()
+
+
+def columns(rows: Tensor) -> Tensor:
+    return jnp.arange(rows.shape[-1])
+
+
+def width(rows: Tensor) -> Tensor:
+    return rows.shape[-1]
+
+
+def count(rows: Tensor) -> Tensor:
+    return rows.sum(-1)
+
+
+def take(rows: Tensor, columns: Tensor) -> Tensor:
+    return jnp.take_along_axis(rows, columns[..., None], -1)[..., 0]
+
+
+def maximum(rows: Tensor) -> Tensor:
+    return rows.max(-1)
+
+
+def first_maximum(rows: Tensor) -> tuple[Tensor, Tensor]:
+    # argmax stops at a NaN, so the scores are read once.
+    column = rows.argmax(-1)
+    return take(rows, column), column

@@ -1,0 +1,110 @@
+"""PyTorch as a `Framework`."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+
+from hitrate._inputs.dtypes import BFLOAT16, Array
+from hitrate._inputs.frameworks.protocol import Tensor
+
+_WIDEST_FLOAT = "float32" if torch.backends.mps.is_available() else "float64"
+
+
+def dtype(tensor: Tensor) -> str:
+    return str(tensor.dtype).removeprefix("torch.")
+
+
+def shape(tensor: Tensor) -> tuple[int | None, ...]:
+    if not torch.compiler.is_compiling():
+        return tuple(tensor.shape)
+    is_known = torch.fx.experimental.symbolic_shapes.has_static_value
+    return tuple(length if is_known(length) else None for length in tensor.shape)
+
+
+def is_dense(tensor: Tensor) -> bool:
+    return tensor.layout == torch.strided and not tensor.is_nested
+
+
+def is_concrete(tensor: Tensor) -> bool:
+    return not (torch.compiler.is_compiling() or tensor.is_meta)
+
+
+def on_host(tensor: Tensor) -> bool:
+    return tensor.is_cpu and not hasattr(tensor, "placements")  # A DTensor is spread over ranks.
+
+
+def widest_float() -> str:
+    return _WIDEST_FLOAT
+
+
+def to_numpy(tensor: Tensor) -> Array:
+    if tensor.dtype == torch.bfloat16:
+        return to_numpy(tensor.detach().view(torch.int16)).view(BFLOAT16)
+    array: Array = tensor.numpy(force=True)
+    return array
+
+
+def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    def run(tensor: Tensor, *arrays: Array) -> Tensor:
+        return scan(tensor, *(torch.tensor(array, device=tensor.device) for array in arrays))
+
+    return run
+
+
+untraced = torch.compiler.assume_constant_result
+
+
+def cast(tensor: Tensor, dtype: str) -> Tensor:
+    return tensor.detach().to(getattr(torch, dtype))
+
+
+def integers(tensor: Tensor) -> Tensor:
+    return tensor.long()
+
+
+def comparable(tensor: Tensor) -> Tensor:
+    # Of the unsigned dtypes, PyTorch orders only uint8.
+    if tensor.dtype in (torch.bool, torch.uint16, torch.uint32, torch.uint64):
+        return tensor.long() ^ -(2**63)
+    return tensor.detach()
+
+
+def move_last(tensor: Tensor, axis: int) -> Tensor:
+    return tensor if axis == -1 else tensor.movedim(axis, -1)
+
+
+where = torch.where
+
+
+def stack(tensors: Sequence[Tensor]) -> Tensor:
+    return torch.stack(tensors)
+
+
+def total(tensor: Tensor) -> Tensor:
+    return tensor.sum()
+
+
+def columns(rows: Tensor) -> Tensor:
+    return torch.arange(rows.shape[-1], device=rows.device)
+
+
+def width(rows: Tensor) -> Tensor:
+    return rows.shape[-1]
+
+
+def count(rows: Tensor) -> Tensor:
+    # The sum first makes a copy in its own dtype.
+    return rows.sum(-1, dtype=torch.int32)
+
+
+def take(rows: Tensor, columns: Tensor) -> Tensor:
+    return rows.gather(-1, columns[..., None])[..., 0]
+
+
+def maximum(rows: Tensor) -> Tensor:
+    return rows.amax(-1)
+
+
+def first_maximum(rows: Tensor) -> tuple[Tensor, Tensor]:
+    value, column = rows.max(-1)
+    return value, column

@@ -1,0 +1,165 @@
+"""One call, from its inputs as the user passed them to its accumulators."""
+
+import importlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from hitrate._counting.accumulator import Accumulator, add_batch
+from hitrate._inputs.arguments import Inputs
+from hitrate._inputs.arrays import as_array
+from hitrate._inputs.dtypes import ArrayLike
+from hitrate._inputs.frameworks import framework_of, is_instance
+from hitrate._inputs.lazy import Source, is_lazy
+from hitrate._inputs.text import as_labels
+from hitrate._running import naming
+from hitrate._running.blocks import UNKNOWN_LENGTH, count_in_blocks
+from hitrate._running.grid import Grid
+from hitrate._scoring.judge import Judge
+from hitrate._scoring.layout import Described, describe, kind_of
+from hitrate._tables.binding import Binding
+from hitrate._tables.opening import has_columns, needs_binding
+from hitrate.errors import InputError
+
+_plain_types: set[type] = {np.ndarray, list, tuple, int, float, type(None)}
+
+
+def is_plain(value: ArrayLike) -> bool:
+    """Whether `value` is in memory, and has no column names or index that could matter."""
+    if type(value) in _plain_types:
+        return True
+    if framework_of(value):
+        _plain_types.add(type(value))
+        return True
+    return False
+
+
+class Call:
+    """Counts one set of inputs. Use it in a `with` block, in which errors name files and lines."""
+
+    def __init__(self, judge: Judge, inputs: Inputs) -> None:
+        self._judge, self._given, self._inputs = judge, inputs, inputs
+        self._binding: Binding | None = None
+        self._streamed: Mapping[str, Any] = {}
+        """The arguments that are still to be read from their tables."""
+
+    def __enter__(self) -> "Call":
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, InputError):
+            selections = self._binding.selections if self._binding else {}
+            naming.name_sources(error, self._given.named(), self._inputs.named(), selections)
+
+    def count(self, accumulators: Sequence[Accumulator], progress: bool | None = None) -> None:
+        """Add every row to `accumulators`, which start empty."""
+        y_true, models, weight = self._given
+        if not progress and all(map(is_plain, (y_true, weight, *models.values()))):
+            add_batch(accumulators, self._judge, self._given)
+            return
+        self._prepare()
+        models = self._inputs.models
+        lazy = [name for name in models if is_lazy(models[name]) or name in self._streamed]
+        is_in_parts = progress or self._streamed or any(map(is_lazy, self._arrays().values()))
+        # A slice of a tensor would lose its Keras mask. It fits in memory, so the labels do too.
+        if any(map(framework_of, models.values())) or not is_in_parts:
+            add_batch(accumulators, *self.whole())
+        elif lazy and all(_is_dask(models[name]) for name in lazy):
+            self._read_tables()
+            _dask().count_on_dask(accumulators, self._grid(), self._arrays(), lazy[0], progress)
+        elif self._binding and self._streamed:
+            array = self._array_rows()
+            grid, spans = self._grid_with_tables(self._binding, array), self._binding.batches(array)
+            count_in_blocks(accumulators, grid, self._arrays(), spans, progress)
+        else:
+            count_in_blocks(accumulators, self._grid(), self._arrays(), None, progress)
+
+    def whole(self) -> tuple[Judge, Inputs]:
+        """The inputs in memory, and the judge for them."""
+        self._prepare()
+        self._read_tables()
+        lazy = {name: each for name, each in self._arrays().items() if is_lazy(each)}
+        whole = {
+            name: each[()] if isinstance(each, Source) else each for name, each in lazy.items()
+        }
+        return self._judge, self._inputs.replaced(whole)
+
+    def description(self) -> str:
+        """How the tables were read, after `count`. It is empty if there were none."""
+        return self._binding.description() if self._binding else ""
+
+    def _prepare(self) -> None:
+        """Give every argument a shape, and decide what the columns of tables mean."""
+        if self._inputs is not self._given:
+            return
+        given, options = self._given.named(), self._judge.options
+        binds = needs_binding(given, options)
+        arrays = {
+            name: _with_shape(name, value)
+            for name, value in given.items()
+            if not (binds and has_columns(value))
+        }
+        self._inputs = self._given.replaced(arrays)
+        if not binds:
+            return
+        self._binding = binding = Binding(given, arrays, options)
+        self._judge, self._streamed = self._judge.with_classes(binding.classes), binding.selections
+        if binding.joins:
+            self._inputs, self._streamed = self._inputs.replaced(binding.joined()), {}
+        elif not binding.selections:
+            binding.whole()  # There are only indexes to compare.
+
+    def _read_tables(self) -> None:
+        if self._binding and self._streamed:
+            self._inputs, self._streamed = self._inputs.replaced(self._binding.whole()), {}
+
+    def _arrays(self) -> dict[str, ArrayLike]:
+        return {
+            name: each for name, each in self._inputs.named().items() if name not in self._streamed
+        }
+
+    def _array_rows(self) -> tuple[str, int] | None:
+        """An argument that knows the length of the rows' first axis, and that length."""
+        for name, value in self._arrays().items():
+            if value.shape and (name != "sample_weight" or value.shape[0] > 1):
+                return name, int(value.shape[0])
+        return None
+
+    def _grid_with_tables(self, binding: Binding, array: tuple[str, int] | None) -> Grid:
+        rows = array[1] if array else binding.rows
+        try:
+            return self._grid(UNKNOWN_LENGTH if rows is None else rows)
+        except InputError as error:
+            refusal = error
+        # The message must give the tables' true shapes, so read them to their end.
+        self._grid(sum(span.stop - span.start for span, _ in binding.batches()))
+        raise refusal
+
+    def _grid(self, table_rows: int = 0) -> Grid:
+        described = {name: describe(value) for name, value in self._arrays().items()}
+        for name, selection in self._streamed.items():
+            described[name] = Described(
+                (table_rows, *selection.row_shape), kind_of(selection.dtype)
+            )
+        return Grid(self._judge, self._inputs.replaced(described))
+
+
+def _with_shape(name: str, value: ArrayLike) -> ArrayLike:
+    if is_instance(value, "dask.dataframe", "Series") or is_instance(
+        value, "dask.dataframe", "DataFrame"
+    ):
+        value = value.to_dask_array(lengths=True)
+    if _is_dask(value):
+        return _dask().with_known_shape(value)
+    if is_lazy(value) or (framework_of(value) and name not in ("y_true", "sample_weight")):
+        return value
+    return as_array(value, name) if name == "sample_weight" else as_labels(value, name)
+
+
+def _is_dask(value: ArrayLike) -> bool:
+    return is_instance(value, "dask.array", "Array")
+
+
+def _dask() -> Any:
+    return importlib.import_module("hitrate._running.on_dask")

@@ -1,0 +1,106 @@
+"""`Measure`: what a metric and the function of the same name share."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hitrate import _core
+from hitrate._counting.totals import Totals
+from hitrate._inputs import checks
+from hitrate._inputs.arguments import Inputs
+from hitrate._inputs.dtypes import Array, ArrayLike
+from hitrate._inputs.options import Options
+from hitrate._running.call import Call, is_plain
+from hitrate._scoring.judge import Judge
+from hitrate._scoring.rule import Labels, Predictions, Rule
+from hitrate._scoring.scorer import Scorer
+from hitrate._scoring.verdicts import Needs
+from hitrate.errors import Option, Wording
+
+_CHECKS: dict[str, Any] = {
+    "k": lambda k: checks.check_positive(k, "k"),
+    "from_sorted_ids": lambda flag: checks.check_flag(flag, "from_sorted_ids"),
+    "axis": checks.check_axis,
+    "ties": checks.check_ties,
+    "threshold": checks.check_threshold,
+}
+
+# A metric has no `classes`, and each form of input has a metric of its own.
+_WORDING: Wording = {
+    "classes": "classes to hitrate.evaluate",
+    "classes_from_1": Option("", "y_true - 1"),
+    "two_signs": "y_true > 0",
+    "ranked": "from_sorted_ids=True to SparseTopKCategoricalAccuracy",
+    "use_ids": "SparseCategoricalAccuracy",
+    "use_scores": "use SparseCategoricalAccuracy",
+    "use_one_hot": "CategoricalAccuracy",
+    "use_binary": "BinaryAccuracy",
+    "use_predicted": "Accuracy",
+}
+_TOP_K_WORDING: Wording = {
+    **_WORDING,
+    "use_ids": "SparseTopKCategoricalAccuracy",
+    "use_one_hot": "TopKCategoricalAccuracy",
+    "use_predicted": "Accuracy, or from_sorted_ids=True for several per row",
+}
+
+
+class Measure:
+    """One kind of accuracy with checked options.
+
+    Arrays and tensors go straight to the core. Frames, files and lazy arrays take a report's path.
+
+    Attributes:
+        settings: The options that were given, as plain JSON types.
+    """
+
+    def __init__(
+        self, labels: Labels, predictions: Predictions, ignore_class: object, **options: object
+    ) -> None:
+        settings = {name: _CHECKS[name](value) for name, value in options.items()}
+        rule = Rule(
+            labels,
+            "sorted_ids" if settings.get("from_sorted_ids") else predictions,
+            axis=settings.get("axis", -1),
+            k=(settings.get("k", 1),),
+            ties=settings.get("ties", "first"),
+            threshold=settings.get("threshold"),
+            ignore=checks.check_ignored_ids(ignore_class),
+        )
+        self.settings: dict[str, Any] = {**settings, "ignore_class": list(rule.ignore) or None}
+        self.scorer = Scorer(rule, _TOP_K_WORDING if "k" in settings else _WORDING)
+
+    def tally(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> _core.Tally:
+        if type(y_true) is type(y_pred) is np.ndarray and weight is None:
+            return self.scorer.tally(y_true, y_pred, weight)
+        if is_plain(y_true) and is_plain(y_pred) and is_plain(weight):
+            return self.scorer.tally(y_true, y_pred, weight)
+        totals = Totals(self.scorer.rule.k)
+        with Call(self._judge, Inputs(y_true, {"y_pred": y_pred}, weight)) as call:
+            call.count([totals], progress=False)
+        return totals.tally
+
+    def hits(self, y_true: ArrayLike, y_pred: ArrayLike) -> Array:
+        if is_plain(y_true) and is_plain(y_pred):
+            return self.scorer.hits(y_true, y_pred)
+        judge = Judge(self._judge.options, Needs(hits=True), self.scorer)
+        with Call(judge, Inputs(y_true, {"y_pred": y_pred})) as call:
+            judge, inputs = call.whole()
+            hits = judge.verdicts(inputs).models["y_pred"].hits
+        assert hits is not None
+        return hits
+
+    @cached_property
+    def _judge(self) -> Judge:
+        """With the options that tell the rules for tables what the predictions are."""
+        rule = self.scorer.rule
+        options = Options(
+            rule.k,
+            axis=rule.axis if rule.predictions in ("scores", "sorted_ids") else None,
+            ignore=rule.ignore,
+            ties=rule.ties,
+            threshold=0.5 if rule.predictions == "binary" else None,
+            ranked=rule.predictions == "sorted_ids",
+        )
+        return Judge(options, Totals.needs, self.scorer)

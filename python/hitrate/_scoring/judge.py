@@ -1,0 +1,225 @@
+"""`Judge`: a report's options applied to one batch after another."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hitrate import _core
+from hitrate._inputs.arguments import Inputs
+from hitrate._inputs.arrays import as_array, check_readable
+from hitrate._inputs.classes import Classes
+from hitrate._inputs.dtypes import Array, ArrayLike, Shape, is_accepted
+from hitrate._inputs.frameworks import framework_of
+from hitrate._inputs.options import Options
+from hitrate._inputs.text import Text, as_labels
+from hitrate._scoring.layout import (
+    Described,
+    Layout,
+    check_not_masks,
+    describe,
+    find_layout,
+    find_signs,
+)
+from hitrate._scoring.numbering import Numbering
+from hitrate._scoring.rule import ONE_PER_ROW, Detail, Rule
+from hitrate._scoring.scorer import Scorer
+from hitrate._scoring.verdicts import Content, Needs, Verdict, Verdicts
+from hitrate.errors import InputError, InputValueError, naming_model
+
+_MOST_READINGS = 64
+
+
+class Reading(NamedTuple):
+    """How a pair of arguments is read.
+
+    Attributes:
+        axis: The class axis of `y_pred`, counted from 0, if it has one.
+    """
+
+    layout: Layout
+    scorer: Scorer
+    axis: int | None
+    rows: Shape
+    content: Content
+
+
+class Judge:
+    """Scans batches for what `needs` asks, and nothing else.
+
+    A report works out what its arguments hold. A metric knows, and passes its scorer as `metric`.
+    """
+
+    def __init__(self, options: Options, needs: Needs, metric: Scorer | None = None) -> None:
+        self.options, self.needs, self._metric = options, needs, metric
+        self._numbering = Numbering(options)
+        self._scorers: dict[tuple[Layout, bool], Scorer] = {}
+        # Working out what a batch holds takes longer than counting a small one.
+        self._readings: dict[tuple[Described, Described], Reading] = {}
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Judge, (self.options, self.needs, self._metric)
+
+    def with_classes(self, classes: Classes | None) -> "Judge":
+        if classes == self.options.classes:
+            return self
+        if classes:
+            self.options.check_class_count(len(classes))
+        return Judge(self.options._replace(classes=classes), self.needs, self._metric)
+
+    def reading(self, y_true: Described, y_pred: Described) -> Reading:
+        if reading := self._readings.get((y_true, y_pred)):
+            return reading
+        if len(self._readings) >= _MOST_READINGS:
+            self._readings = {}
+        return self._readings.setdefault((y_true, y_pred), self._read(y_true, y_pred))
+
+    def verdicts(self, batch: Inputs) -> Verdicts:
+        y_true, given, readings = _as_given(batch.y_true, "y_true"), {}, {}
+        for name, y_pred in batch.models.items():
+            with naming_model(name):
+                given[name] = y_pred = _as_given(y_pred, "y_pred")
+                readings[name] = self._reading_of(y_true, y_pred, batch.sample_weight is not None)
+        check_same_rows(readings)
+        if not any(each.layout.has_text for each in readings.values()):
+            return self._scan(Inputs(y_true, given, batch.sample_weight), None, readings, None)
+
+        texts = Inputs(y_true, given, batch.sample_weight)
+        words, ids = self._numbering.numbered(texts)
+        try:
+            return self._scan(texts, ids, readings, words)
+        except InputError as error:
+            text = texts.named().get(error.argument or "")
+            if not isinstance(text, Text) or error.row is None:
+                raise
+            reading = readings.get(error.argument or "")
+            codes = text.codes
+            if reading and reading.axis is not None:
+                codes = np.moveaxis(codes, reading.axis, -1)
+            in_row = codes.reshape(*next(iter(readings.values())).rows, -1)[error.row]
+            raise self._numbering.restated(error, [text.words[code] for code in in_row]) from None
+
+    def _scan(
+        self,
+        given: Inputs,
+        ids: Inputs | None,
+        readings: dict[str, Reading],
+        words: dict[str, int] | None,
+    ) -> Verdicts:
+        """`ids` is `given` with its text as numbers, if it has any."""
+        (y_true, models, weight), needs, verdicts = ids or given, self.needs, {}
+        for name, reading in readings.items():
+            found: tuple[_core.Tally, Array | None, Array | None]
+            if needs.totals or needs.hits or needs.outcomes:
+                with naming_model(name):
+                    found = reading.scorer.verdicts(
+                        y_true, models[name], weight, needs.hits, needs.outcomes
+                    )
+            else:
+                found = _core.Tally([1]), None, None
+            verdicts[name] = Verdict(
+                *found, reading.content, words, given.y_true, given.models[name]
+            )
+        if not needs.paired:
+            return Verdicts(verdicts)
+        first, second = (reading.scorer for reading in readings.values())
+        return Verdicts(verdicts, first.pair(second, y_true, models))
+
+    def _reading_of(self, y_true: ArrayLike, y_pred: ArrayLike, weighted: bool) -> Reading:
+        """With a look at the values, in the two cases where they may overrule the dtypes."""
+        reading, options = self.reading(describe(y_true), describe(y_pred)), self.options
+        if self._metric:
+            return reading
+        if reading.layout.labels == "one_hot" and options.axis == "auto":
+            check_not_masks(options, y_true, y_pred, weighted)
+        elif reading.content.form == "classes" and options.classes is None:
+            form = find_signs(options, as_array(y_true, "y_true"), as_array(y_pred, "y_pred"))
+            if form:
+                scorer = self._scorer(reading.layout, signs=form == "signs")
+                return reading._replace(scorer=scorer, content=reading.content._replace(form=form))
+        return reading
+
+    def _read(self, y_true: Described, y_pred: Described) -> Reading:
+        layout = self._layout(y_true, y_pred)
+        is_empty = 0 in y_true.shape  # An empty list does not say what later batches hold.
+        if not is_empty:
+            self._numbering.check(layout)
+        scorer = self._new_scorer(self._rule(layout)) if is_empty else self._scorer(layout)
+        rows = scorer.rows(y_true.shape, y_pred.shape)
+        axis = None if layout.predictions in ONE_PER_ROW else scorer.rule.axis % len(y_pred.shape)
+        columns = 2 if axis is None else y_pred.shape[axis]
+        grouped, classes = len(rows) > 1 and not is_empty, self.options.classes
+        if layout.predictions in ("scores", "binary"):
+            found = classes if classes and classes.from_columns else None
+            content = Content(layout.predictions, columns, found, grouped)
+        elif is_empty:
+            content = Content()
+        else:
+            has_words = layout.text_labels and classes is None
+            content = Content("text" if has_words else "classes", grouped=grouped)
+        if layout.predictions == "ranked" and columns < min(
+            self.options.k[-1], len(classes or ()) or 2**63
+        ):
+            raise InputValueError(
+                "option",
+                "{k:{largest}} needs that many classes in each row, and {y_pred} lists {columns}.",
+                argument="y_pred",
+                largest=self.options.k[-1],
+                columns=columns,
+            )
+        return Reading(layout, scorer, axis, rows, content)
+
+    def _layout(self, y_true: Described, y_pred: Described) -> Layout:
+        if self._metric is None:
+            return find_layout(self.options, y_true, y_pred)
+        # A metric takes text only as labels that name the columns of a table.
+        text_labels = y_true.kind == "text" and self.options.classes is not None
+        return Layout(*self._metric.rule[:2], text_labels, text_predictions=False)
+
+    def _new_scorer(self, rule: Rule) -> Scorer:
+        return Scorer(rule, self._metric.wording if self._metric else None)
+
+    def _scorer(self, layout: Layout, signs: bool = False) -> Scorer:
+        if scorer := self._scorers.get((layout, signs)):
+            return scorer
+        rule = self._rule(layout)._replace(ignore=self._numbering.ignored_ids(layout))
+        scorer = self._new_scorer(rule._replace(class_ids=(-1, 1)) if signs else rule)
+        return self._scorers.setdefault((layout, signs), scorer)
+
+    def _rule(self, layout: Layout) -> Rule:
+        options, classes = self.options, self.options.classes
+        detail: Detail = "confusion" if options.confusion else "classes"
+        return Rule(
+            layout.labels,
+            layout.predictions,
+            axis=options.axis if isinstance(options.axis, int) else -1,
+            k=options.k,
+            ties=options.ties,
+            threshold=self._metric.rule.threshold if self._metric else options.threshold,
+            class_ids=classes.ids if classes and classes.has_own_ids else None,
+            class_count=len(classes) if classes else None,
+            detail=detail if self.needs.classes else "totals",
+        )
+
+
+def check_same_rows(readings: dict[str, Reading]) -> None:
+    """Each model fits the labels, but one may take them for ids and another for one-hot rows."""
+    (first, ours), *others = readings.items()
+    for name, theirs in others:
+        if (theirs.rows, theirs.layout.labels) != (ours.rows, ours.layout.labels):
+            raise InputValueError(
+                "shapes",
+                f"{{{first}}} has rows of shape {{ours}}, and {{y_pred}} of shape {{theirs}}.",
+                "Score the models on the same rows.",
+                argument="y_pred",
+                ours=ours.rows,
+                theirs=theirs.rows,
+            ).about_model(name)
+
+
+def _as_given(value: ArrayLike, argument: str) -> ArrayLike:
+    """A tensor of numbers stays as it is, on its device and with its mask."""
+    ops = None if type(value) is np.ndarray else framework_of(value)
+    if ops is None or not is_accepted(ops.dtype(value)):
+        return as_labels(value, argument)
+    check_readable(ops, value, argument)
+    return value

@@ -1,0 +1,124 @@
+"""Scores on a GPU are scanned there. Only a verdict for each row comes back, for the core to count.
+
+Copying the scores to the host would take far longer than the scan.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from hitrate import _core
+from hitrate._inputs.dtypes import Array, ArrayLike, Shape, is_accepted
+from hitrate._inputs.frameworks import framework_of
+from hitrate._inputs.frameworks.protocol import Framework, T, Tensor
+from hitrate._scoring.rule import Rule
+from hitrate._scoring.tensors import scan
+
+_Scan = Callable[..., list[Tensor]]
+
+# Enough to fill a GPU, while a top-k scan's temporaries stay within a few hundred MB.
+SCORES_PER_PIECE = 2**26
+_VALUES_PER_LOOK = 2**20
+
+# An id that the core refuses, unless its row has a weight of 0.
+_FAULTY_LABEL = scan.NO_LABEL - 1
+
+
+def holds(value: ArrayLike) -> bool:
+    """Whether `value` is a tensor that is not in the host's memory."""
+    ops = framework_of(value)
+    if ops is None or not (ops.is_dense(value) and ops.is_concrete(value)):
+        return False
+    return not ops.on_host(value) and is_accepted(ops.dtype(value))
+
+
+def score(
+    method: Callable[[_core.Rule, Array, Array, Array | None], T],
+    native: _core.Rule,
+    rule: Rule,
+    y_true: Array | Tensor,
+    scores: Tensor,
+    weight: Array | None,
+) -> T:
+    """What `method` would give for `scores` on the host. Only one-hot labels may be a tensor."""
+    weight_shape = None if weight is None else weight.shape
+    rows = tuple(native.rows(tuple(y_true.shape), tuple(scores.shape), weight_shape))
+    axis = rule.axis % len(scores.shape)
+    counting = rule._replace(predictions="verdicts", axis=-1, class_count=scores.shape[axis])
+    if rule.labels == "ids":
+        y_true = y_true.reshape(rows)
+    elif holds(y_true):
+        y_true = _scan_pieces(_label_scan, rule, y_true, rows)[..., 0]
+        counting = counting._replace(labels="ids", class_ids=None, ignore=_ignored_columns(rule))
+    else:
+        y_true = np.moveaxis(y_true, axis, -1)
+    native = counting.native()
+    # The core checks the labels and looks them up. It needs no real verdicts for that.
+    blank = np.broadcast_to(np.int32(0), (*rows, 2))
+    outcomes: Any = native.verdicts(y_true, blank, weight, hits=False, outcomes=True)[2]
+    verdicts = _scan_pieces(_score_scan, rule, scores, rows, outcomes[..., 0])
+    return method(native, y_true, verdicts, weight)
+
+
+def is_whole(tensor: Tensor) -> bool:
+    """Whether floats hold only whole numbers. The first piece nearly always settles it."""
+    ops: Any = framework_of(tensor)
+    pieces = _pieces(tuple(tensor.shape), _VALUES_PER_LOOK)
+    return not any(ops.to_numpy(ops.total(tensor[at] % 1 != 0)) for at in pieces)
+
+
+def _ignored_columns(rule: Rule) -> tuple[int, ...]:
+    """`rule.ignore` as the labels that the scan finds in one-hot rows."""
+    if rule.class_ids is None:
+        return tuple(id for id in rule.ignore if id >= scan.NO_LABEL)
+    columns = {id: at for at, id in enumerate(rule.class_ids)} | {scan.NO_LABEL: scan.NO_LABEL}
+    return tuple(columns[id] for id in rule.ignore if id in columns)
+
+
+def _score_scan(ops: Framework, rule: Rule, scores: Tensor, labels: Tensor) -> list[Tensor]:
+    return scan.verdicts(ops, rule, scores, ops.integers(labels))
+
+
+def _label_scan(ops: Framework, rule: Rule, y_true: Tensor) -> list[Tensor]:
+    labels, faults = scan.one_hot_labels(ops, y_true)
+    for faulty in faults.values():
+        labels = ops.where(faulty, _FAULTY_LABEL, labels)
+    return [labels]
+
+
+def _scan_pieces(find: _Scan, rule: Rule, tensor: Tensor, rows: Shape, *per_row: Array) -> Array:
+    """What `find` gives for each row of `tensor`, along a last axis."""
+    ops: Any = framework_of(tensor)
+    axis = rule.axis % len(tensor.shape)
+    run = _compiled(ops, find, rule)
+    # Every piece is queued before the first result is waited for.
+    queued = [
+        (at, run(tensor[(*at[:axis], slice(None), *at[axis:])], *(each[at] for each in per_row)))
+        for at in _pieces(rows, max(1, SCORES_PER_PIECE // tensor.shape[axis]))
+    ]
+    found = np.empty((queued[0][1].shape[0], *rows), np.int32)
+    for at, result in queued:
+        found[(slice(None), *at)] = ops.to_numpy(result)
+    return np.moveaxis(found, 0, -1)
+
+
+@lru_cache(maxsize=64)
+def _compiled(ops: Framework, find: _Scan, rule: Rule) -> Callable[..., Tensor]:
+    def run(tensor: Tensor, *per_row: Tensor) -> Tensor:
+        return ops.stack(find(ops, rule, ops.move_last(tensor, rule.axis), *per_row))
+
+    return ops.compile(run)
+
+
+def _pieces(rows: Shape, most: int) -> Iterator[tuple[slice, ...]]:
+    """Cut `rows` into boxes of at most `most` rows. Reshaping would copy a sliced tensor."""
+    if math.prod(rows) <= most:
+        yield (slice(None),) * len(rows)
+        return
+    step = max(1, most // math.prod(rows[1:]))
+    for start in range(0, rows[0], step):
+        for inner in _pieces(rows[1:], most):
+            yield (slice(start, start + step), *inner)

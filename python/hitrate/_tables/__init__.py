@@ -1,0 +1,10 @@
+"""One reader of named columns, for files, pandas, Polars and Arrow alike.
+
+table               what a table offers: its columns, their first values, and batches of rows
+frames, arrow       tables in memory; files are in `sources`
+plan                a pure function that decides what the columns mean. It asks `choice` and
+                    `scores` which ones an argument is, and `matching` which class each is.
+names               what the name of a column says about it
+binding             reads the tables of one call side by side, as the plan says
+pairing, joining    check that rows belong together, or put them together by id
+"""

@@ -1,0 +1,226 @@
+"""Which columns of a table an argument means. An id, an index or a label is never a score."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from hitrate._tables import names, scores
+from hitrate._tables.request import Choice, Evidence, Request
+from hitrate._tables.table import Column, as_matrix
+from hitrate.errors import InputValueError
+
+
+def named_columns(request: Request, name: str) -> list[Column] | None:
+    """The column `name`, or those of a list `a,b,c`; None if it is a pattern."""
+    exact: dict[str, list[Column]] = {}
+    folded: dict[str, list[Column]] = {}
+    for column in request.columns:
+        exact.setdefault(column.name, []).append(column)
+        folded.setdefault(column.name.casefold(), []).append(column)
+    if name not in exact and names.is_pattern(name):
+        return None
+    by_position = {f"column{at}": [column] for at, column in enumerate(request.columns, 1)}
+    columns = []
+    for each in [name] if name in exact else map(str.strip, name.split(",")):
+        found = exact.get(each) or folded.get(each.casefold()) or by_position.get(each, [])
+        if len(found) != 1:
+            raise _no_such_column(request, each, len(found))
+        columns += found
+    return columns
+
+
+def choose_labels(request: Request, taken: Collection[Any], width: int | None) -> Choice:
+    """`width` is the number of predictions in a row, if they are known to match the labels'."""
+    columns, is_settled = _offered(request, taken, width)
+    if is_settled:
+        return Choice(columns)
+    whole = [column for column in columns if column.kind == "whole"]
+    usual = [c for c in columns if names.is_named(names.LABEL, c.name) and c.kind != "fractions"]
+    is_one_hot = scores.is_one_hot(whole, without_zero_rows=bool(usual)) and not _predicted(whole)
+    # Among one-hot columns, one that is named "target" is a class like the others.
+    if usual and not (is_one_hot and usual[0].kind == "whole" and scores.are_alike(whole)):
+        return _one_of(request, usual, "labels")
+    if is_one_hot:
+        return Choice(whole)
+    are_numbers = all(column.is_numeric for column in columns)
+    if request.wanted or (
+        are_numbers and (request.in_memory or scores.adds_up(as_matrix(columns)))
+    ):
+        return Choice(columns)
+    raise _unclear(request, "labels")
+
+
+def choose_weights(request: Request, taken: Collection[Any]) -> Choice:
+    columns, is_settled = _offered(request, taken)
+    usual = [column for column in columns if names.is_named(names.WEIGHT, column.name)]
+    if is_settled or (request.in_memory and not usual):
+        return Choice(columns)
+    return _one_of(request, usual, "weights")
+
+
+def choose_scores(request: Request, taken: Collection[Any], evidence: Evidence) -> Choice:
+    """A score for each class or, if there are none, the predicted classes."""
+    columns, is_settled = _offered(request, taken)
+    choice = Choice(columns)
+    if not is_settled:
+        choice = scores.find(request, columns, evidence, _predicted(columns))
+    if len(choice.columns) > 1:
+        is_listed = is_settled or request.wanted == "*"
+        scores.check_not_ranks(request, choice.columns, taken, is_listed)
+    return choice if choice.columns else _one_of(request, _predicted(columns), "predictions")
+
+
+def choose_predicted(request: Request, taken: Collection[Any], width: int | None) -> Choice:
+    """Predicted classes: one column, or `width` if the labels have that many."""
+    columns, is_settled = _offered(request, taken, width)
+    if is_settled or (request.wanted and width):
+        return Choice(columns)
+    return _one_of(request, _predicted(columns), "predictions")
+
+
+def choose_binary(request: Request, taken: Collection[Any], width: int | None) -> Choice:
+    """The positive class's one score, or `width` of them if the labels have that many."""
+    columns, is_settled = _offered(request, taken, width)
+    if not (is_settled or (request.wanted and width)):
+        fractional = [column for column in columns if column.kind in ("fractions", "lists")]
+        # Two are refused later, with the advice for two scores.
+        columns = fractional or _one_of(request, _predicted(columns), "predictions").columns
+    if len(columns) == 1:
+        _check_positive_score(request, columns[0], taken)
+    elif not (width or request.in_memory):
+        raise request.refusal(
+            "columns",
+            "{argument} has {count} columns of scores, and {threshold} takes one.",
+            "Name the positive class's column, as in {table}:{last}; "
+            "to predict the class with the largest score, leave out {threshold}.",
+            count=len(columns),
+            last=(_positive(columns) or "NAME"),
+        )
+    return Choice(columns)
+
+
+def choose_ranked(request: Request, taken: Collection[Any]) -> Choice:
+    """Columns of classes from best to worst, in the order of their numbers if they have any."""
+    columns, is_settled = _offered(request, taken, is_ranked=True)
+    if not is_settled:
+        columns = [column for column in columns if column.kind != "fractions"]
+        groups = [*scores.series_among(columns), *([c] for c in columns if c.kind == "lists")]
+        if len(groups) == 1:
+            columns = groups[0]
+        elif not (request.wanted or (request.in_memory and not groups) or not request.has_header):
+            raise _unclear(request, "ranked classes")
+    ranks = [names.numbered(column.name) for column in columns]
+    if all(ranks):
+        columns = sorted(columns, key=lambda column: names.numbered(column.name) or ())
+    return Choice(columns, "from best to worst")
+
+
+def _offered(
+    request: Request, taken: Collection[Any], width: int | None = None, is_ranked: bool = False
+) -> tuple[list[Column], bool]:
+    """The columns that an argument may mean, and whether it surely means all of them."""
+    wanted = request.wanted
+    if wanted is not None and (listed := named_columns(request, wanted)):
+        return listed, True
+    by_position = names.is_named(names.POSITION, wanted or "")
+    columns = [
+        column
+        for at, column in enumerate(request.columns, 1)
+        if wanted is None
+        or names.matches(wanted, column.name)
+        or (by_position and names.matches(wanted, f"column{at}"))
+    ]
+    if wanted is not None and not columns:
+        raise _no_such_column(request, wanted, 0)
+    columns = [c for c in columns if c.key not in taken and not c.is_index]
+    if len(columns) == (width if request.in_memory and width else 1) and not taken:
+        return columns, True
+    # A class may well be named "id" or "image", as its one-hot column then is.
+    if not (
+        all(c.kind == "whole" and c.name for c in columns) and scores.is_one_hot(columns, True)
+    ):
+        columns = [c for c in columns if not _only_marks_rows(c, request, is_ranked)]
+    if not columns:
+        raise _unclear(request, "labels" if request.argument == "y_true" else "predictions")
+    return columns, len(columns) == 1 or by_position
+
+
+def _only_marks_rows(column: Column, request: Request, is_ranked: bool) -> bool:
+    """An index or an id. With fractions it is a class's score, as `id` is for Indonesian."""
+    if not request.has_header:
+        is_first = column is request.columns[0] and not is_ranked
+        return is_first and column.kind == "text" and names.looks_like_ids(column.sample.tolist())
+    is_named = names.is_named(names.INDEX, column.name) or names.is_id(column.name)
+    return is_named and column.kind != "fractions"
+
+
+def _predicted(columns: list[Column]) -> list[Column]:
+    named = [column for column in columns if names.is_named(names.PREDICTION, column.name)]
+    return [column for column in named if column.kind != "fractions"] or named
+
+
+def _positive(columns: list[Column]) -> str | None:
+    is_positive = r"(?i)(.*\D)?(1|true)\D*"
+    return next((c.name for c in columns if names.is_named(is_positive, c.name)), None)
+
+
+def _check_positive_score(request: Request, score: Column, taken: Collection[Any]) -> None:
+    """Refuse a column that a threshold can cut, but that is not the positive class's score."""
+    if score.kind != "fractions":
+        return
+    predictions = _predicted([c for c in request.columns if c.key not in taken and c is not score])
+    if predictions and _is_confidence(score.sample, predictions[0].sample):
+        raise request.refusal(
+            "confidence",
+            "{table} has a column {column!r} that is the confidence in {predicted!r}, whichever "
+            "class that is, and not the positive class's score.",
+            "To score the column {predicted!r}, leave out {threshold}.",
+            column=score.name,
+            predicted=predictions[0].name,
+        )
+    is_other = names.is_named(names.ROW_FIGURE, score.name) or (
+        request.has_header and names.is_named(r"(?i)\D+?(0|false)", score.name)
+    )
+    if is_other and request.wanted is None and len(request.columns) > 1 + request.in_memory:
+        fact = "{table} has a column {column!r} that may not be the positive class's score."
+        raise request.refusal("columns", fact, request.how_to_name("score"), column=score.name)
+
+
+def _is_confidence(score: Any, predicted: Any) -> bool:
+    """It is never below a half, and no threshold on it gives the predictions."""
+    if (
+        len(score) != len(predicted)
+        or predicted.ndim > 1
+        or not np.all((score >= 0.5) & (score <= 1))
+    ):
+        return False
+    sides = [score[predicted == each] for each in dict.fromkeys(predicted.tolist())]
+    if predicted.dtype == object:
+        return len(sides) == 2 and all(a.max() > b.min() for a, b in (sides, sides[::-1]))
+    negative, positive = score[predicted <= 0], score[predicted > 0]
+    return len(negative) > 0 and negative.max() > positive.min(
+        initial=0 if not len(positive) else 1
+    )
+
+
+def _one_of(request: Request, columns: list[Column], what: str) -> Choice:
+    if len(columns) != 1:
+        raise _unclear(request, what)
+    return Choice(columns)
+
+
+def _unclear(request: Request, what: str) -> InputValueError:
+    fact = f"{{table}} does not say which columns hold the {what}. Its columns are {{names}}."
+    return request.refusal("columns", fact, request.how_to_name(what))
+
+
+def _no_such_column(request: Request, name: str, found: int) -> InputValueError:
+    return request.refusal(
+        "columns",
+        "{table} has {fault} {name!r}.{headerless} Its columns are {names}.",
+        "To name one by its position, use column1, column2 and so on." if found else "",
+        fault=f"{found} columns named" if found else "no column",
+        name=name,
+        headerless="" if request.has_header else " It has no header.",
+    )

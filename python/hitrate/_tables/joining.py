@@ -1,0 +1,128 @@
+"""Join tables on an id. Each is copied to a temporary file, and read from it in any order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from hitrate import _core
+from hitrate._inputs.dtypes import Array, Shape
+from hitrate._inputs.lazy import Block, Source
+from hitrate._inputs.spill import Spill
+from hitrate._inputs.text import Text
+from hitrate._tables.selection import Selection, renumbered
+from hitrate._tables.table import Column, Table
+from hitrate.errors import InputValueError
+
+_MIXER = np.int64(-7046029254386353131)
+"""Odd, and with bits that look random, so that several ids combine into one key."""
+
+
+class Joined(Source):
+    """An argument's values, with their rows in the order of the first table's."""
+
+    mapped = True
+
+    def __init__(self, selection: Selection) -> None:
+        self.name, self._selection = selection.table.name, selection
+        self._words: dict[Any, int] = {}
+        self._is_text = selection.dtype == object
+        self._spill = Spill()
+        self._stored = np.dtype(np.int32) if self._is_text else selection.dtype
+
+    def take_in(self, values: Any) -> None:
+        values = renumbered(values, self._words) if self._is_text else np.asarray(values)
+        if not np.can_cast(values.dtype, self._stored):
+            raise InputValueError(
+                "shards", "The shards of {table} differ in type.", table=self.name
+            )
+        self._spill.write(np.ascontiguousarray(values, self._stored))
+
+    def finish(self, rows: int, order: Array | None) -> None:
+        self._values = self._spill.mapped((rows, *self._selection.row_shape), self._stored)
+        self._order, self._word_list, self.mapped = order, list(self._words), order is None
+
+    @property
+    def shape(self) -> Shape:
+        return self._values.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._selection.dtype
+
+    def read(self, block: Block) -> Any:
+        rows, *others = block
+        values = (
+            self._values[rows] if self._order is None else self._values.take(self._order[rows], 0)
+        )
+        values = values[(slice(None), *others)]
+        return Text(values, self._word_list) if self._is_text else values
+
+    def locate(self, row: Shape) -> tuple[str, Shape]:
+        first = row[0] if self._order is None else int(self._order[row[0]])
+        return self._selection.locate((first, *row[1:]))
+
+
+def join(
+    selections: Mapping[str, Selection], ids: Mapping[Table, Sequence[Column]]
+) -> dict[str, Source]:
+    """Each argument as a lazy array, in the order of the first of the tables in `ids`."""
+    joined = {name: Joined(selection) for name, selection in selections.items()}
+    first: tuple[Table, Array] | None = None
+    for table, columns in ids.items():
+        own = {name: each for name, each in selections.items() if each.table is table}
+        pieces = []
+        for batch in table.batches([c for each in own.values() for c in each.columns], columns):
+            keys, *more = (batch.keys(column) for column in columns)
+            for each in more:
+                keys = keys * _MIXER + each
+            pieces.append(keys)
+            for name, selection in own.items():
+                joined[name].take_in(selection.values(batch))
+        keys, order = np.concatenate(pieces), None
+        if first is None:
+            first = table, keys
+        elif (order := _core.match_keys(first[1], keys)) is None:
+            raise _mismatch(dict([first, (table, keys)]), ids)
+        for name in own:
+            joined[name].finish(len(keys), order)
+    return dict(joined)
+
+
+def _mismatch(
+    keys: Mapping[Table, Array], ids: Mapping[Table, Sequence[Column]]
+) -> InputValueError:
+    """Why the ids of two tables are not the same distinct ones."""
+    for table, own in keys.items():
+        order = np.argsort(own, kind="stable")
+        if (repeats := np.flatnonzero(own[order[1:]] == own[order[:-1]])).size:
+            at = repeats[order[repeats + 1].argmin()]
+            earlier, row = map(int, order[at : at + 2])
+            return InputValueError(
+                "repeated_id",
+                "{place} repeats the id {value!r} of {earlier}.",
+                value=_id_at(table, ids[table], row),
+                place=table.place(row),
+                earlier=table.place(earlier),
+            )
+    one, other = keys
+    if np.isin(keys[one], keys[other]).all():
+        one, other = other, one
+    unmatched = np.flatnonzero(~np.isin(keys[one], keys[other]))
+    return InputValueError(
+        "unmatched_id",
+        "{place} has the id {value!r}, which {other} lacks ({count:,} unmatched in all).",
+        value=_id_at(one, ids[one], int(unmatched[0])),
+        place=one.place(int(unmatched[0])),
+        other=other.name,
+        count=len(unmatched),
+    )
+
+
+def _id_at(table: Table, columns: Sequence[Column], row: int) -> object:
+    for batch in table.batches([], columns):
+        if row < len(batch):
+            cells = tuple(batch.cell(column, row) for column in columns)
+            return cells if cells[1:] else cells[0]
+        row -= len(batch)
+    return None

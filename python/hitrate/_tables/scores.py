@@ -1,0 +1,285 @@
+"""Which of a table's columns are the classes' scores, where the user did not list them.
+
+A column is a score only if the labels name it, it is part of a numbered series, or the rows add up
+to 1 with it. One that may be a score without any of that is refused, and never guessed at.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from hitrate._inputs.dtypes import Array
+from hitrate._tables import names
+from hitrate._tables.names import Affix
+from hitrate._tables.request import Choice, Evidence, Request
+from hitrate._tables.table import Column, as_matrix
+from hitrate.errors import InputValueError, listed
+
+_SUM_TOLERANCE = 0.05
+"""Rounded probabilities add up to 1 only roughly."""
+_DRESSED_NUMBER = r"(?i)\W*\d[\d.,\s]*(e[+-]?\d+)?\W*"
+"""Such as 45% or [0.1: a score that cannot be read, and must not be passed over as text."""
+_RANKED_STEM = r"(?i)\W*(label|class|index|idx|pred\w*?|top|rank)[\W_]*"
+
+
+def find(
+    request: Request, columns: list[Column], evidence: Evidence, predicted: list[Column]
+) -> Choice:
+    """The scores among `columns`, or no columns if `predicted` should be read in their place."""
+    candidates = _candidates(columns, evidence)
+    lists = [
+        column for column in columns if column.kind == "lists" and column.sample.dtype != object
+    ]
+    if request.wanted and not lists:
+        return Choice(candidates if len(candidates) > 1 or not predicted else [])
+    if lists and (column := _list_of_scores(request, lists, candidates, predicted)):
+        return Choice([column])
+    if len(candidates) < 2:
+        is_score = candidates and candidates[0].kind == "fractions" and not predicted
+        return Choice(candidates if is_score else [])
+
+    vouched, affix = _named(request, candidates, evidence) or _numbered(request, candidates)
+    keys = {column.key for column in vouched}
+    others = [column for column in candidates if column.key not in keys]
+    if (adding := _adding_up(vouched, others)) is not None:
+        keys |= {column.key for column in adding}
+        return _with_suspect(request, [c for c in candidates if c.key in keys], adding, evidence)
+    if vouched:
+        return _with_nothing_beside(request, vouched, others, affix, evidence)
+    if predicted and evidence.width != len(candidates):
+        return Choice([])
+    return _by_position(request, candidates, evidence)
+
+
+def series_among(columns: Sequence[Column]) -> list[list[Column]]:
+    """Each group of columns whose names differ only in a number."""
+    groups: dict[Affix, list[Column]] = {}
+    for column in columns:
+        if parts := names.numbered(column.name):
+            groups.setdefault(parts[0], []).append(column)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def are_alike(columns: Sequence[Column]) -> bool:
+    """False for a series with other columns beside it, such as `label`, `p_0` and `p_1`."""
+    return all(len(group) == len(columns) for group in series_among(columns))
+
+
+def is_one_hot(columns: Sequence[Column], without_zero_rows: bool = False) -> bool:
+    if len(columns) < 2:
+        return False
+    sample = as_matrix(columns)
+    ones = sample.sum(axis=1)
+    is_binary = ((sample == 0) | (sample == 1)).all()
+    return bool(is_binary and ((ones == 1) | ((ones == 0) & (not without_zero_rows))).all())
+
+
+def adds_up(values: Array, tolerance: float = _SUM_TOLERANCE) -> bool:
+    """Whether rows add up to 1, apart from rows of zeros and rows with a NaN."""
+    with np.errstate(invalid="ignore"):
+        sums = values.sum(axis=1, dtype=np.float64)
+    return not ((np.abs(sums - 1) > tolerance) & (sums != 0)).any()
+
+
+def stray(request: Request, column: Column, reason: str) -> InputValueError:
+    if request.in_memory:
+        fix = "If it is not, pass only the score columns. If it is, pass them as an array."
+    else:
+        some = "cat,dog or {table}:p_*" if request.has_header else "column[2-9]"
+        fix = "If it is not, name the score columns, as in {table}:" + some + ". "
+        fix += "If it is, use {table}:*."
+    fact = "{table} has a column {column!r} that may not be a class's score: {reason}."
+    return request.refusal("stray_column", fact, fix, column=column.name, reason=reason)
+
+
+def check_not_ranks(
+    request: Request, chosen: list[Column], taken: Collection[Any], is_listed: bool
+) -> None:
+    """Refuse top-k output: classes from best to worst, or the scores that go with those."""
+    if not request.has_header or [len(group) for group in series_among(chosen)] != [len(chosen)]:
+        return
+    if chosen[0].kind == "fractions":
+        keys = {*taken, *(column.key for column in chosen)}
+        beside = series_among([c for c in request.columns if c.key not in keys])
+        ranked = [group for group in beside if len(group) == len(chosen) and _are_ranks(group)]
+        if not (ranked and (np.diff(as_matrix(chosen)) <= 0).all()):
+            return
+        fact, classes = "{table} has scores by rank in {first!r} and on, not by class.", ranked[0]
+    else:
+        stem = names.numbered(chosen[0].name)
+        is_named = stem and names.is_named(_RANKED_STEM, stem[0].prefix)
+        if is_listed or not (is_named and _are_ranks(chosen)) or is_one_hot(chosen):
+            return
+        fact, classes = "{table} seems to list classes in {first!r} and on, not scores.", chosen
+    raise request.refusal(
+        "ranks",
+        fact,
+        "To read the columns {columns} as classes from best to worst, pass them with {ranked}.",
+        first=chosen[0].name,
+        columns=listed((column.name for column in classes), 3),
+    )
+
+
+def _are_ranks(group: list[Column]) -> bool:
+    rows = zip(*(column.sample.tolist() for column in group), strict=False)
+    are_classes = all(column.kind in ("whole", "text") for column in group)
+    return are_classes and all(len(set(row)) == len(row) for row in rows)
+
+
+def _candidates(columns: list[Column], evidence: Evidence) -> list[Column]:
+    """The columns that could be scores. One with a slip in it must fail, and not be left out."""
+    are_one_hot = all(column.kind == "whole" for column in columns) and is_one_hot(columns, True)
+    in_series = {
+        column.key
+        for group in series_among(columns)
+        if any(column.kind == "fractions" for column in group)
+        for column in group
+    }
+
+    def is_candidate(column: Column) -> bool:
+        if column.kind == "text":
+            dressed = sum(bool(re.fullmatch(_DRESSED_NUMBER, str(cell))) for cell in column.sample)
+            if column.key not in in_series and dressed * 2 < max(len(column.sample), 1):
+                return False
+        elif column.kind != "whole":
+            return column.kind == "fractions"
+        is_usual = any(
+            names.is_named(each, column.name) for each in (names.LABEL, names.PREDICTION)
+        )
+        return not is_usual or (are_one_hot and are_alike(columns))
+
+    return list(filter(is_candidate, columns))
+
+
+def _list_of_scores(
+    request: Request, lists: list[Column], candidates: list[Column], predicted: list[Column]
+) -> Column | None:
+    """The column whose lists are rows of scores, and not token ids or embeddings."""
+    usual = [c for c in lists if names.is_named(names.SCORES, c.name) or c in predicted[:1]]
+    has_others = predicted or sum(column.kind == "fractions" for column in candidates) > 1
+    found = usual or ([] if has_others else [c for c in lists if c.sample.dtype.kind == "f"])
+    if len(found) > 1:
+        raise _several(request, [column.name for column in found])
+    return found[0] if found else None
+
+
+def _named(
+    request: Request, candidates: list[Column], evidence: Evidence
+) -> tuple[list[Column], Affix] | None:
+    """The columns that the labels name, with the rest of any series that they are part of."""
+    words = evidence.words or ({"false", "true"} if evidence.numbers <= {0, 1} else set())
+    is_fractional = any(column.kind == "fractions" for column in candidates)
+    counts = names.affixes_around(words, [column.name for column in candidates])
+    if not (request.has_header and counts) or max(counts.values()) < min(2, len(words)):
+        return None
+    folded = {word.lower() for word in words}
+    groups = {
+        affix: [c for c in candidates if (affix.inside(c.name) or "").lower() in folded]
+        for affix, count in counts.items()
+        if count == max(counts.values())
+    }
+    best = [
+        (group, affix)
+        for affix, group in groups.items()
+        if any(column.kind == "fractions" for column in group) or not is_fractional
+    ] or [(group, affix) for affix, group in groups.items()]
+    if len(best) > 1:
+        raise _several(request, [group[0].name for group, _ in best if group])
+    named, affix = best[0]
+    keys = {column.key for column in named}
+    for group in series_among(candidates):
+        if any(column.key in keys for column in group) and affix.inside(group[0].name) is not None:
+            keys |= {column.key for column in group}
+    return [column for column in candidates if column.key in keys], affix
+
+
+def _numbered(request: Request, candidates: list[Column]) -> tuple[list[Column], Affix]:
+    groups = series_among(candidates) if request.has_header else []
+    groups = [g for g in groups if any(column.kind == "fractions" for column in g)] or groups
+    if len(groups) > 1:
+        raise _several(request, [group[0].name for group in groups])
+    parts = names.numbered(groups[0][0].name) if groups else None
+    return (groups[0], parts[0]) if parts else ([], Affix())
+
+
+def _adding_up(vouched: list[Column], others: list[Column]) -> list[Column] | None:
+    """Those of `others` with which the `vouched` columns add up to 1, or None if none do."""
+    sample = as_matrix([*vouched, *others])
+    if not all(column.is_numeric for column in vouched):
+        return None
+    sample = sample[np.isfinite(sample[:, [c.is_numeric for c in (*vouched, *others)]]).all(axis=1)]
+    known, rest = sample[:, : len(vouched)].sum(axis=1), sample[:, len(vouched) :]
+    fits = ((rest >= 0) & (rest <= 1 + _SUM_TOLERANCE - known[:, None])).all(axis=0)
+    if any(column.kind == "fractions" for column in (*vouched, *others)):
+        # Among fractions, a column of 0 and 1 is a flag or a label.
+        fits &= np.array([c.kind != "whole" or not c.sample.any() for c in others], bool)
+    errors = known + rest[:, fits].sum(axis=1) - 1
+    # A column without which the sums are far closer to 1 is no part of them.
+    without = np.abs(errors[:, None] - rest).max(axis=0, initial=0)
+    fits &= ~(without * 100 < np.abs(errors).max(initial=0) - 1e-5)
+    chosen = np.column_stack([known, rest[:, fits]])
+    if len(vouched) + fits.sum() < 2 or not (adds_up(chosen) and chosen.any()):
+        return None
+    return [column for column, is_kept in zip(others, fits, strict=True) if is_kept]
+
+
+def _with_suspect(
+    request: Request, chosen: list[Column], adding: list[Column], evidence: Evidence
+) -> Choice:
+    """Labels in sorted order start with zeros, which add up with any probabilities."""
+    whole = [column for column in adding if column.kind == "whole"]
+    if not evidence.words and len(whole) < len(chosen):
+        for column in (each for each in whole if each.sample.dtype.kind != "f"):
+            raise stray(request, column, "it starts with integer zeros, among fractions")
+    return Choice(chosen, suspect=whole[0] if whole else None)
+
+
+def _with_nothing_beside(
+    request: Request, vouched: list[Column], others: list[Column], affix: Affix, evidence: Evidence
+) -> Choice:
+    """`vouched`, unless another column is like them, or others make a better set of scores."""
+    is_fractional = any(column.kind == "fractions" for column in vouched)
+    others = [column for column in others if column.kind == "fractions" or not is_fractional]
+    if evidence.width is None:
+        for column in (each for each in others if affix.inside(each.name) is not None):
+            raise stray(request, column, "no label names it")
+    elif len(vouched) < evidence.width:
+        # The names that are left over get the error for names that match only in part.
+        keys = {c.key for c in (*vouched, *others) if affix.inside(c.name) is not None}
+        return Choice([column for column in request.columns if column.key in keys])
+    if not evidence.words and len(others) > 1 and (adding := _adding_up([], others)):
+        raise _several(request, [vouched[0].name, adding[0].name])
+    return Choice(vouched)
+
+
+def _by_position(request: Request, candidates: list[Column], evidence: Evidence) -> Choice:
+    """Columns whose names say nothing, if something shows that each of them is a class."""
+    whole = [column for column in candidates if column.kind == "whole"]
+    if whole and (len(whole) < len(candidates) or not (request.in_memory or evidence.width)):
+        raise stray(request, whole[0], "it holds whole numbers")
+    if not request.has_header or evidence.width == len(candidates):
+        return Choice(candidates)
+    for column in (c for c in candidates if names.is_named(names.ROW_FIGURE, c.name)):
+        raise stray(request, column, "it is named as a figure of the row")
+    if _labels_fill(request, candidates, evidence):
+        return Choice(candidates)
+    raise stray(request, candidates[-1], "no label names it, and the rows do not add up to 1")
+
+
+def _labels_fill(request: Request, candidates: list[Column], evidence: Evidence) -> bool:
+    """Whether integer labels name the columns by their positions, and leave none over."""
+    given = [column.name for column in candidates]
+    are_alike = names.without_shared_words(given) != given
+    if request.in_memory:  # The caller picked these columns, and a batch need not have each class.
+        return are_alike or max(evidence.numbers, default=-1) >= len(given) - 1
+    # Any two columns would do for labels of 0 and 1.
+    return (are_alike or len(given) > 2) and evidence.numbers >= set(range(len(given)))
+
+
+def _several(request: Request, firsts: list[str]) -> InputValueError:
+    fact = "{table} has several sets of scores, which start at the columns {firsts}."
+    return request.refusal(
+        "stray_column", fact, request.how_to_name("scores"), firsts=listed(firsts)
+    )

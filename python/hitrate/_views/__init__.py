@@ -1,0 +1,7 @@
+"""Results as text, HTML, JSON and plots. Views take plain figures, and compute none.
+
+report, comparison    what there is to say about each result, as `tables`
+terminal, html        lay those tables out
+plot                  draws a report with Matplotlib
+shown                 the methods that every result has
+"""
