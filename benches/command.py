@@ -19,8 +19,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.feather
 import pyarrow.parquet
 from safetensors.numpy import save_file
 
@@ -28,7 +30,6 @@ MEGABYTES = (200, 2000)
 CLASSES = 100
 RUNS = 3
 START_UP_RUNS = 20
-ROW_GROUP_BYTES = 100e6
 CSV_BYTES_PER_SCORE = 10.7
 
 NUMPY = "import numpy as np; print((({load}).argmax(1) == np.load('labels.npy')).mean())"
@@ -62,7 +63,13 @@ def as_lists(labels: np.ndarray, scores: np.ndarray) -> pa.Table:
 
 
 def save_parquet(path: Path, table: pa.Table) -> None:
-    pyarrow.parquet.write_table(table, path, row_group_size=int(ROW_GROUP_BYTES / CLASSES / 4))
+    """In pandas's row groups of a million rows, which are too large to decode whole."""
+    pyarrow.parquet.write_table(table, path)
+
+
+def save_zstd_csv(path: Path, table: pa.Table) -> None:
+    with pa.output_stream(path, "zstd") as file:
+        pyarrow.csv.write_csv(table, file)
 
 
 FORMATS = {
@@ -102,6 +109,24 @@ FORMATS = {
         lambda path, *run: pyarrow.csv.write_csv(as_columns(*run), path),
         PANDAS.format(read="read_csv('run.csv')", scores="t.to_numpy()"),
         CSV_BYTES_PER_SCORE,
+    ),
+    "csv-zstd": Format(
+        "run.csv.zst",
+        lambda path, *run: save_zstd_csv(path, as_columns(*run)),
+        "import pyarrow as pa; "
+        + PANDAS.format(read="read_csv(pa.input_stream('run.csv.zst'))", scores="t.to_numpy()"),
+        CSV_BYTES_PER_SCORE,
+    ),
+    "jsonl": Format(
+        "run.jsonl",
+        lambda path, *run: pl.DataFrame(as_lists(*run)).write_ndjson(path),
+        PANDAS.format(read="read_json('run.jsonl', lines=True)", scores="np.stack(t.scores)"),
+        CSV_BYTES_PER_SCORE,
+    ),
+    "arrow": Format(
+        "run.arrow",
+        lambda path, *run: pyarrow.feather.write_feather(as_columns(*run), path),
+        PANDAS.format(read="read_feather('run.arrow')", scores="t.to_numpy()"),
     ),
 }
 

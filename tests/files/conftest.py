@@ -14,14 +14,14 @@ class Outcome(NamedTuple):
 
 
 class Command:
-    """Runs `hitrate` in this process, on arguments separated by spaces."""
+    """Runs `hitrate` in this process, on a list of arguments, or a line with spaces between."""
 
     def __init__(self, capsys):
         self._capsys = capsys
 
     def __call__(self, line):
         try:
-            status = main(line.split())
+            status = main(line.split() if isinstance(line, str) else line)
         except SystemExit as stop:
             status = stop.code
         return Outcome(status, *self._capsys.readouterr())

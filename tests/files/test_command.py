@@ -1,12 +1,17 @@
 import csv
+import os
+import shlex
+import signal
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hitrate
+from hitrate.cli._outputs import Draft
 
 
 @pytest.fixture(autouse=True)
@@ -153,3 +158,95 @@ def test_a_failure_leaves_earlier_outputs_as_they_were(run, command):
     command.refuses("score labels.npy scores.npy --misses m.csv --html page.html", "row 59")
     assert Path("m.csv").read_text() == "earlier"
     assert files() == ["labels.npy", "m.csv", "scores.npy"]
+
+
+def test_the_output_says_how_tables_were_read(command):
+    Path("a.csv").write_text("id,label\n7,cat\n4,dog\n")
+    Path("b.csv").write_text("id,p_dog,p_cat\n7,0.1,0.9\n4,0.8,0.2\n")
+    assert " ".join(command("score a.csv b.csv").out.split()).endswith(
+        "Labels: the column 'label' of a.csv. Predictions: the columns 'p_dog' and 'p_cat' of "
+        "b.csv, matched to classes by name. Rows pair by position, and the column 'id' confirms it."
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "ignored", "miss"),
+    [
+        ("cat,pad\ndog,dog", "pad", ["0", "cat", "pad"]),
+        ("cat,pad", "pad", ["0", "cat", "pad"]),
+        ("0,0\n1,-100", "-100", ["1", "1", "-100"]),
+        ("0,0\n1,255", "255", ["1", "1", "255"]),
+    ],
+)
+def test_a_miss_that_predicts_an_ignored_label_names_it(command, rows, ignored, miss):
+    Path("run.csv").write_text(f"label,pred\n{rows}\n")
+    command.json(f"score run.csv run.csv --ignore-class={ignored} --misses m.csv")
+    assert read_csv("m.csv")[1:] == [miss]
+
+
+def test_large_ids_with_confusion_point_to_classes(command):
+    Path("run.csv").write_text("label,pred\n94110,94110\n10001,94110\n")
+    command.refuses("score run.csv run.csv --confusion", "--classes")
+    report = command.json("score run.csv run.csv --confusion --classes 10001,94110")
+    assert report["confusion"] == [[0, 1], [0, 1]]
+
+
+def test_a_confusion_matrix_is_printed_without_holding_it(command, monkeypatch):
+    np.save("wide.npy", [0, 1499])
+    with Path(os.devnull).open("w") as nowhere:
+        monkeypatch.setattr(sys, "stdout", nowhere)
+        tracemalloc.start()
+        status = command("score wide.npy wide.npy --confusion --json").status
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+    assert (status, peak < 1500**2) == (0, True)
+
+
+def in_shell(line):
+    command = f"{shlex.quote(sys.executable)} -m hitrate score labels.npy {line}"
+    return subprocess.run(command, shell=True, capture_output=True, text=True)
+
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="It uses Linux's devices and limits.")
+
+
+@on_linux
+def test_a_log_that_stdout_goes_to_is_not_replaced():
+    Path("log.txt").write_text("earlier\n")
+    done = in_shell("scores.npy --misses /dev/stdout >> log.txt")
+    assert (done.returncode, Path("log.txt").read_text()) == (2, "earlier\n")
+    assert "/dev/stdout is already open" in done.stderr
+
+
+@on_linux
+@pytest.mark.parametrize("line", ["scores.npy >&-", "scores.npy >/dev/full", "no.npy 2>/dev/full"])
+def test_only_a_gate_gives_status_1(line):
+    assert in_shell(line).returncode == 2
+
+
+@on_linux
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_leaves_no_draft(command, monkeypatch, name):
+    number = getattr(signal, name)
+    before = signal.signal(number, signal.SIG_DFL)
+    monkeypatch.setattr(Draft, "write", lambda *_: signal.raise_signal(number))
+    status = command("score labels.npy scores.npy --misses m.csv").status
+    signal.signal(number, before)
+    assert (status, files()) == (128 + number, ["labels.npy", "scores.npy"])
+
+
+@on_linux
+def test_a_failed_last_flush_names_its_file_and_replaces_no_other(command):
+    import resource
+
+    Path("page.html").write_text("earlier")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))
+    try:
+        command.refuses(
+            "score labels.npy scores.npy --misses m.csv --html page.html", "m.csv: File"
+        )
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert Path("page.html").read_text() == "earlier"
+    assert files() == ["labels.npy", "page.html", "scores.npy"]

@@ -374,6 +374,7 @@ def test_a_bad_row_is_named_by_its_line(command, rows_before, row, mention):
         (bytes(range(256)), "is not text"),
         ("0.1,0.9\n0.2,0.8\n" + "0.1,0.2,0.7\n" * 3, "line 1 has the wrong number of cells"),
         ("0.1,n/a,0.7\n" + "0.1,0.2,0.7\n" * 4, "line 1, column 'column2' holds 'n/a'"),
+        ("a.jpg,,\n" + "".join(f"{at}.jpg,0.1,0.9\n" for at in range(4)), "line 1"),
         ("[0.1,0.2,0.3,0.4]\n" * 5, "holds '[0.1'"),
         ("p_0;p_1\n" + "1,234;2,345\n" * 5, "holds '1,234'"),
         ("p_0,p_1,p_1\n" + "0.1,0.2,0.7\n" * 5, "several columns for one class"),
@@ -392,12 +393,31 @@ def test_bad_tables(command, text, mention):
         ("caf\xe9,cafe\u0301\nb,b\n", "line 2, column 'pred' has 'cafe\\u0301', which looks"),
         ("a,b\nlabel,pred\nb,b\n", "line 3 repeats the header"),
         ("-,-\n" + "1,1\n" * 20, "line 2, column 'label' holds '-'"),
+        ("#DIV/0!,1\n1,1\n", "line 2, column 'label' holds '#DIV/0!'"),
         ("a,\nb,\n", "line 2, column 'pred' is empty"),
     ],
 )
 def test_a_slip_does_not_become_a_class(command, text, mention):
     write("run.csv", "label,pred\n" + text)
     command.refuses("score run.csv:label run.csv:pred", mention)
+
+
+@pytest.mark.parametrize("digits", [19, 30])
+def test_long_ids_stay_distinct(command, digits):
+    a, b = (10 ** (digits - 1) + each for each in (1, 2))
+    write("a.csv", f"key,label\n{a},0\n{b},1\n")
+    write("b.csv", f"key,pred\n{b},1\n{a},0\n")
+    command.refuses("score a.csv b.csv", "different orders")
+    assert command.json("score a.csv b.csv --id key")["hits"] == 2
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.jsonl"])
+def test_classes_that_floats_would_merge(command, name):
+    a, b = 2**60, 2**60 + 1
+    table = pd.DataFrame({"label": [a, b, b], "pred": [a, a, b]})
+    write("run.csv", table.to_csv(index=False))
+    write("run.jsonl", table.to_json(orient="records", lines=True))
+    assert command.json(f"score {name} {name} --classes {a},{b}")["hits"] == 2
 
 
 def test_ids_that_passed_through_floats(command):
@@ -412,8 +432,9 @@ def test_a_missing_column_lists_the_others(table, command):
     command.refuses("score run.csv run.csv:q_*", "no column 'q_*'")
 
 
-def test_the_labels_are_never_their_own_predictions(command):
-    write("run.csv", "id,label\n1,0\n2,1\n")
+@pytest.mark.parametrize("text", ["id,label\n1,0\n2,1\n", "y_true\n0\n1\n"])
+def test_the_labels_are_never_their_own_predictions(command, text):
+    write("run.csv", text)
     command.refuses("score run.csv run.csv", "which columns hold the predictions")
 
 

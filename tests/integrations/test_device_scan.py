@@ -138,5 +138,6 @@ def test_only_verdicts_come_back_and_in_bounded_pieces(gpu, call, monkeypatch):
     rng = np.random.default_rng(0)
     arguments = np.eye(100)[rng.integers(100, size=(3, 25))], rng.random((3, 25, 100))
     assert_as_on_the_host(gpu, call, arguments, {})
-    assert sum(gpu.copied) == 3 * 25 * 3  # A label, a prediction and a rank for each row.
+    # A label, a prediction and a rank for each row. A report also asks if the scores are whole.
+    assert sum(gpu.copied) == 3 * 25 * 3 + (call == "evaluate")
     assert max(gpu.copied) == 10 * 2

@@ -49,8 +49,8 @@ def value_of(word: str) -> int | None:
     >>> value_of("07"), value_of("-1.0"), value_of("TRUE"), value_of("cat")
     (7, -1, 1, None)
     """
-    if number := re.fullmatch(r"([+-]?\d{1,18})(\.0*)?", word, re.ASCII):
-        return int(number[1])
+    if number := re.fullmatch(r"([+-]?\d{1,19})(\.0*)?", word, re.ASCII):
+        return int(number[1]) if abs(int(number[1])) < 2**63 else None
     return {"false": 0, "true": 1}.get(word.lower())
 
 

@@ -79,10 +79,9 @@ def value_fix(kind: str, details: dict[str, Any], rule: Rule | None) -> str:
                 "For one score per row, use {use_binary}; for one per class, {use_ids}."
             )
         case "out_of_range" if in_labels:
-            return (
-                _other_numbering(details)
-                + "If it marks rows to leave out, pass it as {ignore_class}."
-            )
+            is_binary = rule is not None and rule.predictions == "binary"
+            more = " If {y_pred} holds predicted classes, use {use_predicted}." * is_binary
+            return _other_numbering(details) + _unless_a_class(in_labels) + more
         case "unknown_class":
             return "If it is a class, add it to {classes}. " + _unless_a_class(in_labels)
         case "out_of_range" | "negative_id" | "id_too_large":
@@ -141,8 +140,8 @@ def _shape_fix(rule: Rule, given: Given) -> tuple[str, int | None]:
     if has_class_axis and rule.labels == "ids" and y_true == y_pred:
         also = f" {for_predictions}" if integer_predictions else ""
         return "For one-hot labels, use {use_one_hot}." + also, None
-    for other, length in enumerate(y_pred):
-        if other != axis and length > 1 and len(y_pred) > 1 and _are_ids(y_true, y_pred, other):
+    for other in (*range(1, len(y_pred)), 0) if len(y_pred) > 1 else ():  # 0 is usually the batch.
+        if other != axis and y_pred[other] > 1 and _are_ids(y_true, y_pred, other):
             fix = "If the classes are on axis {other_axis} of {y_pred}, pass {axis:{other_axis}}"
             return fix + ("." if rule.labels == "ids" else " to {use_ids}."), other
     if not has_class_axis or len(y_pred) < len(y_true):

@@ -39,14 +39,13 @@ def choose_labels(request: Request, taken: Collection[Any], width: int | None) -
     usual = [c for c in columns if names.is_named(names.LABEL, c.name) and c.kind != "fractions"]
     is_one_hot = scores.is_one_hot(whole, without_zero_rows=bool(usual)) and not _predicted(whole)
     # Among one-hot columns, one that is named "target" is a class like the others.
-    if usual and not (is_one_hot and usual[0].kind == "whole" and scores.are_alike(whole)):
+    occurring = sum(column.sample.any() for column in whole) if is_one_hot else 0
+    if usual and not (occurring > 1 and usual[0].kind == "whole" and scores.are_alike(whole)):
         return _one_of(request, usual, "labels")
-    if is_one_hot:
+    # Two such columns may as well be labels of 0 and 1, and a flag that is their opposite.
+    if is_one_hot and not (usual and occurring == 2 and len(whole) < len(columns)):
         return Choice(whole)
-    are_numbers = all(column.is_numeric for column in columns)
-    if request.wanted or (
-        are_numbers and (request.in_memory or scores.adds_up(as_matrix(columns)))
-    ):
+    if request.wanted or _are_soft(request, columns):
         return Choice(columns)
     raise _unclear(request, "labels")
 
@@ -110,9 +109,8 @@ def choose_ranked(request: Request, taken: Collection[Any]) -> Choice:
             columns = groups[0]
         elif not (request.wanted or (request.in_memory and not groups) or not request.has_header):
             raise _unclear(request, "ranked classes")
-    ranks = [names.numbered(column.name) for column in columns]
-    if all(ranks):
-        columns = sorted(columns, key=lambda column: names.numbered(column.name) or ())
+    if series := names.as_series([column.name for column in columns]):
+        columns = [columns[at] for at in np.argsort(series[1], kind="stable")]
     return Choice(columns, "from best to worst")
 
 
@@ -153,6 +151,14 @@ def _only_marks_rows(column: Column, request: Request, is_ranked: bool) -> bool:
         return is_first and column.kind == "text" and names.looks_like_ids(column.sample.tolist())
     is_named = names.is_named(names.INDEX, column.name) or names.is_id(column.name)
     return is_named and column.kind != "fractions"
+
+
+def _are_soft(request: Request, columns: list[Column]) -> bool:
+    """A frame's votes or logits need not add up to 1, but class ids beside scores are neither."""
+    if not all(column.is_numeric for column in columns):
+        return False
+    are_alike = request.in_memory and len({column.kind for column in columns}) == 1
+    return are_alike or scores.adds_up(as_matrix(columns))
 
 
 def _predicted(columns: list[Column]) -> list[Column]:

@@ -30,9 +30,8 @@ def class_names(columns: Sequence[Column], words: Collection[str] = ()) -> list[
             return inner if known is words else [int(name.lower() == "true") for name in inner]
     inner = names.without_shared_words(given)
     for spelled in (given, inner):
-        parts = list(filter(None, map(names.numbered, spelled)))
-        if len(parts) == len(given) and len({affix for affix, _ in parts}) == 1:
-            return [number for _, number in parts]
+        if series := names.as_series(spelled):
+            return series[1]
     return inner
 
 

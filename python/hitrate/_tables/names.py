@@ -25,7 +25,7 @@ POSITION = r"column(\d+|[\[*?].*)"
 
 _ID = r"(?i:(.*[\W_])?id|file[_ ]?(name)?|(.*[\W_])?path|image)|.*[a-z]I[dD]"
 _ALSO_A_CLASS = r"(?i)true|truth|test|actual|expected|gold"
-_NUMBERED = r"(?as)(.*?)((?:(?<![^\W_])-)?\d{1,18})(?:\.0)?(\D*)"
+_NUMBER = r"(?a)((?:(?<![^\W_])-)?(?<!\d)\d{1,18})(?:\.0)?(?!\d)"
 
 
 class Affix(NamedTuple):
@@ -69,14 +69,27 @@ def matches(wanted: str, name: str) -> bool:
     return name == wanted or fnmatchcase(name.casefold(), wanted.casefold())
 
 
-def numbered(name: str) -> tuple[Affix, int] | None:
-    """A name's last number, and what stands around it.
+def numbers_in(name: str) -> dict[Affix, int]:
+    """Each number in a name, by what stands around it.
 
-    >>> numbered("p_-1"), numbered("class10_prob"), numbered("cat")
-    ((Affix(prefix='p_', suffix=''), -1), (Affix(prefix='class', suffix='_prob'), 10), None)
+    >>> numbers_in("p_-1"), numbers_in("cat")
+    ({Affix(prefix='p_', suffix=''): -1}, {})
     """
-    match = re.fullmatch(_NUMBERED, name)
-    return (Affix(match[1], match[3]), int(match[2])) if match else None
+    found = re.finditer(_NUMBER, name)
+    return {Affix(name[: each.start()], name[each.end() :]): int(each[1]) for each in found}
+
+
+def as_series(names: Sequence[str]) -> tuple[Affix, list[int]] | None:
+    """If names differ only in one number: what stands around it, and its value in each.
+
+    >>> as_series(["p10_v2", "p9_v2"])
+    (Affix(prefix='p', suffix='_v2'), [10, 9])
+    """
+    found = list(map(numbers_in, names))
+    for affix in reversed(found[0]):
+        if all(affix in each for each in found):
+            return affix, [each[affix] for each in found]
+    return None
 
 
 def without_shared_words(names: Sequence[str]) -> list[str]:

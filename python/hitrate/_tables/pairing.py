@@ -125,7 +125,7 @@ def _may_be_ids(table: Table, used: Collection[Any]) -> list[Column]:
         if (
             column.key in used
             or column.kind == "lists"
-            or column.type.startswith(("struct", "map"))
+            or column.type.startswith(("struct", "map", "mixed"))
         ):
             return False
         if column.kind == "other":

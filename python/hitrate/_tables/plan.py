@@ -15,8 +15,8 @@ from hitrate._tables.request import Choice, Evidence, Request
 from hitrate._tables.table import Column
 from hitrate.errors import InputValueError
 
-_NO_VALUE = r"(?i)\W*|#?n/?a|nan|null|none|<na>"
-"""How people write that a number is missing."""
+_NO_VALUE = r"(?i)\W*|#\S+|n/?a|nan|null|none|<na>"
+"""How people and spreadsheets write that a number is missing."""
 _MOST_WORDS_AMONG_NUMBERS = 0.1
 """Classes such as 0 to 9 and A to Z are text. A few words among many numbers are slips."""
 
@@ -115,9 +115,10 @@ def _choose_labels_and_weights(
             if request.argument == "y_true"
             else choose.choose_weights(request, keys)
         )
-        # A table may be scored against itself, if it has nothing else.
+        # What is no more than an array may be scored against itself, as an array may.
         is_all = sum(not column.is_index for column in request.columns) == len(chosen.columns)
-        if not (is_all and (request.in_memory or len(chosen.columns) == 1)):
+        is_bare = len(chosen.columns) > 1 if request.in_memory else not request.has_header
+        if not (is_all and is_bare and (request.in_memory or len(chosen.columns) == 1)):
             keys |= {column.key for column in chosen.columns}
     return choices
 
@@ -219,11 +220,16 @@ def _settle_kinds(
                 choices[name], has_text = _as_kind(choices[name], "fractions", "text"), False
         as_text = [n for n in of_classes if has_text and all_classes and not requests[n].in_memory]
     else:
+        beyond_floats = (
+            max(map(abs, classes.ids or [0])) >= 2**53
+        )  # Files' numbers are read as those.
         as_text = [
             name
             for name, each in of_classes.items()
-            if matching.names_numbers(classes, Evidence(distinct(each[0].sample)))
-            and not requests[name].in_memory
+            if not requests[name].in_memory
+            and (
+                beyond_floats or matching.names_numbers(classes, Evidence(distinct(each[0].sample)))
+            )
         ]
         if classes.from_columns and "y_true" not in as_text and evidence.numbers:
             _check_positions(requests, choices, classes, evidence)

@@ -57,8 +57,8 @@ def series_among(columns: Sequence[Column]) -> list[list[Column]]:
     """Each group of columns whose names differ only in a number."""
     groups: dict[Affix, list[Column]] = {}
     for column in columns:
-        if parts := names.numbered(column.name):
-            groups.setdefault(parts[0], []).append(column)
+        for affix in names.numbers_in(column.name):
+            groups.setdefault(affix, []).append(column)
     return [group for group in groups.values() if len(group) > 1]
 
 
@@ -108,8 +108,7 @@ def check_not_ranks(
             return
         fact, classes = "{table} has scores by rank in {first!r} and on, not by class.", ranked[0]
     else:
-        stem = names.numbered(chosen[0].name)
-        is_named = stem and names.is_named(_RANKED_STEM, stem[0].prefix)
+        is_named = names.is_named(_RANKED_STEM, _affix_of(chosen).prefix)
         if is_listed or not (is_named and _are_ranks(chosen)) or is_one_hot(chosen):
             return
         fact, classes = "{table} seems to list classes in {first!r} and on, not scores.", chosen
@@ -200,8 +199,12 @@ def _numbered(request: Request, candidates: list[Column]) -> tuple[list[Column],
     groups = [g for g in groups if any(column.kind == "fractions" for column in g)] or groups
     if len(groups) > 1:
         raise _several(request, [group[0].name for group in groups])
-    parts = names.numbered(groups[0][0].name) if groups else None
-    return (groups[0], parts[0]) if parts else ([], Affix())
+    return (groups[0], _affix_of(groups[0])) if groups else ([], Affix())
+
+
+def _affix_of(series: list[Column]) -> Affix:
+    affix, _ = names.as_series([column.name for column in series]) or (Affix(), [])
+    return affix
 
 
 def _adding_up(vouched: list[Column], others: list[Column]) -> list[Column] | None:
@@ -215,6 +218,8 @@ def _adding_up(vouched: list[Column], others: list[Column]) -> list[Column] | No
     if any(column.kind == "fractions" for column in (*vouched, *others)):
         # Among fractions, a column of 0 and 1 is a flag or a label.
         fits &= np.array([c.kind != "whole" or not c.sample.any() for c in others], bool)
+    elif not vouched and not (rest[:, fits].any(axis=1).all() and rest[:, fits].any(0).sum() > 1):
+        return None  # One column of 0 and 1 adds up with any that hold only zeros.
     errors = known + rest[:, fits].sum(axis=1) - 1
     # A column without which the sums are far closer to 1 is no part of them.
     without = np.abs(errors[:, None] - rest).max(axis=0, initial=0)
@@ -257,25 +262,28 @@ def _with_nothing_beside(
 def _by_position(request: Request, candidates: list[Column], evidence: Evidence) -> Choice:
     """Columns whose names say nothing, if something shows that each of them is a class."""
     whole = [column for column in candidates if column.kind == "whole"]
-    if whole and (len(whole) < len(candidates) or not (request.in_memory or evidence.width)):
+    given = [column.name for column in candidates]
+    are_alike = names.without_shared_words(given) != given
+    are_votes = len(whole) == len(candidates) and (
+        evidence.width or (request.in_memory and are_alike)
+    )
+    if whole and not are_votes:
         raise stray(request, whole[0], "it holds whole numbers")
     if not request.has_header or evidence.width == len(candidates):
         return Choice(candidates)
     for column in (c for c in candidates if names.is_named(names.ROW_FIGURE, c.name)):
         raise stray(request, column, "it is named as a figure of the row")
-    if _labels_fill(request, candidates, evidence):
+    if _labels_fill(request, len(candidates), are_alike, evidence):
         return Choice(candidates)
     raise stray(request, candidates[-1], "no label names it, and the rows do not add up to 1")
 
 
-def _labels_fill(request: Request, candidates: list[Column], evidence: Evidence) -> bool:
+def _labels_fill(request: Request, columns: int, are_alike: bool, evidence: Evidence) -> bool:
     """Whether integer labels name the columns by their positions, and leave none over."""
-    given = [column.name for column in candidates]
-    are_alike = names.without_shared_words(given) != given
     if request.in_memory:  # The caller picked these columns, and a batch need not have each class.
-        return are_alike or max(evidence.numbers, default=-1) >= len(given) - 1
+        return are_alike or max(evidence.numbers, default=-1) >= columns - 1
     # Any two columns would do for labels of 0 and 1.
-    return (are_alike or len(given) > 2) and evidence.numbers >= set(range(len(given)))
+    return (are_alike or columns > 2) and evidence.numbers >= set(range(columns))
 
 
 def _several(request: Request, firsts: list[str]) -> InputValueError:

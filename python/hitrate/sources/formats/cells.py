@@ -14,7 +14,7 @@ MAY_BE_UNQUOTED = "\t " + NO_SEPARATOR
 TRUE, FALSE = ["True", "TRUE", "true"], ["False", "FALSE", "false"]
 
 _NUMBER = re.compile(r"(?ai)[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf(inity)?)")
-_INTEGER = re.compile(r"(?a)[+-]?\d{1,18}")
+_INTEGER = re.compile(r"(?a)[+-]?\d{1,40}")
 
 
 def is_number(cell: str) -> bool:

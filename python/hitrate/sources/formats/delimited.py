@@ -71,8 +71,9 @@ class DelimitedFile(TableFile):
             return Column.of(key, name, np.array([text in cells.TRUE for text in texts]))
         if not all(map(self._is_number, filled)):
             return Column.of(key, name, np.array(texts, object))
-        dtype = np.int64 if texts and all(map(cells.is_integer, texts)) else np.float64
-        sample = np.array([text.replace(",", ".") or "nan" for text in texts], dtype)
+        if texts and all(map(cells.is_integer, texts)):  # Floats would merge ids of many digits.
+            return Column(key, name, "whole", np.array(list(map(int, texts))), WRITTEN_NUMBER)
+        sample = np.array([text.replace(",", ".") or "nan" for text in texts], np.float64)
         return Column.of(key, name, sample, type=WRITTEN_NUMBER)
 
     def _is_number(self, text: str) -> bool:
@@ -130,8 +131,11 @@ class DelimitedFile(TableFile):
             return text in cells.TRUE
         if kind.id == _FLOAT and self._is_number(text):
             return float(text.replace(",", "."))
-        fault = _FAULTS[kind.id][bool(text)]
-        if text and kind.id != _STRING and self.columns[self._keys.index(key)].kind == "whole":
+        fault = _FAULTS[kind.id] if text else "is empty."
+        holds = self.columns[self._keys.index(key)].kind
+        if not text and holds == "fractions":
+            fault += " Write a missing score as nan."
+        elif text and kind.id != _STRING and holds == "whole":
             fault += " If it is a class, list every class in {classes}."
         fault = ", column {key!r} " + fault
         raise self._bad(line, fault, key=key, text=text[:40], point=self._point)
@@ -163,14 +167,10 @@ _BINARY, _STRING, _BOOL, _FLOAT = (
     t.id for t in (pa.binary(), pa.string(), pa.bool_(), pa.float64())
 )
 _FAULTS = {
-    _STRING: ("is empty.", "is in another encoding than the start of the file. Save it as UTF-8."),
-    _BOOL: ("is empty.", "holds {text!r}, which is neither True nor False."),
-    _FLOAT: (
-        "is empty. Write a missing score as nan.",
-        "holds {text!r}, which is not a number like 1234{point}5.",
-    ),
+    _STRING: "is in another encoding than the start of the file. Save it as UTF-8.",
+    _BOOL: "holds {text!r}, which is neither True nor False.",
+    _FLOAT: "holds {text!r}, which is not a number like 1234{point}5.",
 }
-"""What is wrong with a cell of each type: if it is empty, and if it is not."""
 
 
 def _type_of(column: Column) -> pa.DataType:

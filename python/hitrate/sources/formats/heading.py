@@ -4,6 +4,7 @@ Libraries that guess these take rows that they do not expect for a title, and dr
 Here a line that could be data is never passed over.
 """
 
+import itertools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,7 +31,7 @@ def find_heading(lines: Sequence[str], hints: Hints, is_csv: bool) -> Heading:
     readings = (_Reading(lines, separator, hints) for separator in "\t;,|")
     best = max(readings, key=lambda each: each.evenness * (each.width > 1))
     best = best if best.width > 1 else _Reading(lines, " ", hints)
-    heading, first = best.heading(is_csv), next(filter(None, map(str.strip, lines))).strip('"')
+    heading, first = best.heading(is_csv), next(filter(str.strip, lines)).rstrip().strip(' "')
     is_one_name = first in hints.names or names.is_usual_in_header(first)
     if best.separator == " ":
         separates = best.spaces_separate(heading) and not (is_one_name and heading.lines < 2)
@@ -117,10 +118,13 @@ class _Reading:
         row = self._rows[at]
         for_header, for_data = self._votes(row, self._rows[at + 1 :])
         numbers = [row[column] for column in self._numeric if is_value(row[column])]
-        if any(map(self._is_wanted, numbers if self._numeric else row)):
+        if any(map(self._is_wanted, row)):
             return True, True
         if not self._numeric:
             return for_header >= for_data, for_header != for_data
+        is_blank = not any(row[column] for column in self._numeric)
+        if is_blank or self._hints.classes.issuperset(itertools.chain(row, *self._columns)):
+            return False, True
         # Numbers are a header, like pandas's 0,1,2, only where they are unlike those below.
         if len(set(numbers)) < len(numbers) or not all(
             re.fullmatch(r"-?\d+(\.0)?", n) for n in numbers
@@ -140,11 +144,10 @@ class _Reading:
     def _votes(self, row: Row, later: Sequence[Row]) -> tuple[int, int]:
         """The words that speak for a header, being usual there, and for data, since they recur."""
         for_header = for_data = 0
+        recurring = set(row).intersection(itertools.chain.from_iterable(later))
         for at, cell in enumerate(row):
             if cell and not (at in self._numeric and is_value(cell)):
-                is_class = cell in self._hints.classes or any(
-                    o[at : at + 1] == [cell] for o in later
-                )
+                is_class = cell in self._hints.classes or cell in recurring
                 is_usual = names.is_usual_in_header(cell)
                 for_header += is_usual and not is_class
                 for_data += is_class and not is_usual
@@ -162,8 +165,8 @@ class _Reading:
         """Also for a row that has lost some cells, which must fail and not pass for a title."""
         row = self._rows[at]
         is_comment, has_width = row is not self._uncommented(row), len(row) == self.width
-        numbers = [row[column] for column in self._numeric if row[column]] if has_width else []
-        if sum(map(is_value, numbers)) * 2 > len(self._numeric):
+        numbers = [column for column in self._numeric if row[column]] if has_width else []
+        if sum(self._is_like_column(row, column) for column in numbers) * 2 > len(self._numeric):
             return True
         if has_width and not self._numeric:
             is_full = all(
@@ -175,6 +178,10 @@ class _Reading:
         lacks_numbers = has_width and bool(self._numeric and row[0]) and not numbers
         mostly_numbers = sum(map(is_number, row)) * 2 > sum(map(bool, row))
         return not is_comment and (recurs or lacks_numbers or mostly_numbers)
+
+    def _is_like_column(self, row: Row, at: int) -> bool:
+        """True and False are values, but above numbers they name two classes."""
+        return is_number(row[at]) or (is_value(row[at]) and not is_number(self._columns[at][-1]))
 
     def _uncommented(self, row: Row) -> Row:
         """`np.savetxt` puts "# " before its header."""

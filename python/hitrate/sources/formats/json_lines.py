@@ -1,11 +1,13 @@
 """JSON Lines: one object a line. A list of numbers is a row of scores."""
 
+import itertools
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
@@ -15,35 +17,38 @@ from hitrate.errors import InputValueError
 from hitrate.sources.formats.lines import Chunk, Lines
 from hitrate.sources.formats.table_file import TableFile
 
+_UNFIT = (pa.ArrowException, OverflowError, UnicodeError)
+
 
 class JsonLinesFile(TableFile):
     def __init__(self, path: Path, hints: Hints) -> None:
         self.path, self._lines = path, Lines(path)
-        rows = [row for _, row in self._objects(self._lines.head(SAMPLE_ROWS), 1)]
+        rows = dict(self._objects(self._lines.head(SAMPLE_ROWS), 1))
         # Arrow would refuse a whole file for one field of mixed types, which may not be needed.
-        keys = dict.fromkeys(key for row in rows for key in row)
-        fields = {key: _typed([row.get(key) for row in rows]) for key in keys}
-        head = pa.table(fields)
-        self._types = dict(zip(head.column_names, head.schema.types, strict=True))
-        self.columns = [
-            column._replace(type=WRITTEN_NUMBER)
-            if pa.types.is_int64(self._types[column.key])
-            else column
-            for column in describe(head)
-        ]
+        self.columns, self._types = [], {}
+        for key in dict.fromkeys(key for row in rows.values() for key in row):
+            values = {line: row.get(key) for line, row in rows.items()}
+            try:
+                head = pa.table({key: list(values.values())})
+            except _UNFIT:
+                self.columns.append(Column(key, key, "other", np.zeros(0, "V1"), _mixed(values)))
+                continue
+            (column,), self._types[key] = describe(head), head.schema.types[0]
+            is_integer = pa.types.is_int64(self._types[key])
+            self.columns.append(column._replace(type=WRITTEN_NUMBER) if is_integer else column)
 
     def batches(self, values: Sequence[Column], ids: Sequence[Column]) -> Iterator[pa.Table]:
-        types = {column.key: _widened(self._types[column.key]) for column in values}
-        schema = pa.schema(types | {column.key: self._types[column.key] for column in ids})
+        types = {column.key: self._types[column.key] for column in (*values, *ids)}
+        schema = pa.schema(
+            types | {c.key: _widened(types[c.key]) for c in values if c.kind != "text"}
+        )
         options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore")
         for at, chunk in enumerate(self._lines.chunks()):
-            if chunk.text.isspace():
-                self._lines.note_rows(at, 0)
-                continue
+            read = pyarrow.json.ReadOptions(block_size=chunk.piece_bytes(len(schema)))
             try:
-                table = _read(chunk, chunk.piece_bytes(len(schema)), options)
+                table = pyarrow.json.read_json(chunk.buffer(), read, options)
             except pa.ArrowInvalid:
-                table = self._read_or_explain(chunk, options)
+                table = self._parse_carefully(chunk, schema)
             self._lines.note_rows(at, table.num_rows)
             yield table
 
@@ -52,19 +57,18 @@ class JsonLinesFile(TableFile):
         filled = [at for at, line in enumerate(chunk.decoded(), chunk.first_line) if line.strip()]
         return f"line {filled[min(within, len(filled) - 1)]}"
 
-    def _read_or_explain(self, chunk: Chunk, options: Any) -> pa.Table:
-        """Arrow does not say where a chunk is bad, so give it the lines one by one."""
-        with suppress(pa.ArrowInvalid):
-            return _read(chunk, len(chunk.text) + 1, options)
-        lines = chunk.decoded()
-        for number, _ in self._objects(lines, chunk.first_line):
-            line = lines[number - chunk.first_line].encode()
+    def _parse_carefully(self, chunk: Chunk, schema: pa.Schema) -> pa.Table:
+        """Python's parser is slower, but takes the NaN that Python writes, and names a bad line."""
+        rows = dict(self._objects(chunk.decoded(), chunk.first_line))
+        with suppress(*_UNFIT):
+            return pa.Table.from_pylist(list(rows.values()), schema)
+        for (number, row), field in itertools.product(rows.items(), schema):
             try:
-                _read(Chunk(number, line, 1), len(line) + 1, options)
-            except pa.ArrowInvalid as error:
-                cause = str(error).removeprefix("JSON parse error: ").removesuffix(" in row 0")
+                pa.array([row.get(field.name)], field.type)
+            except _UNFIT as error:
+                cause = f"{field.name!r}: {error}"
                 raise self._bad_line(number, "is unlike the first lines", cause) from None
-        return _read(chunk, len(chunk.text) + 1, options)
+        return pa.Table.from_pylist(list(rows.values()), schema)
 
     def _objects(self, lines: Sequence[str], first: int) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in enumerate(lines, first):
@@ -82,23 +86,18 @@ class JsonLinesFile(TableFile):
 
     def _bad_line(self, number: int, fault: str, cause: object) -> InputValueError:
         fact, cause = "{path}, line {number} " + fault + ": {cause:.200}.", str(cause)
-        return InputValueError("cell", fact, path=str(self.path), number=number, cause=cause)
+        fix = "JSON Lines has one object on each line." * (number == 1)
+        return InputValueError("cell", fact, fix, path=str(self.path), number=number, cause=cause)
 
 
 open_file = JsonLinesFile
 
 
-def _read(chunk: Chunk, piece: int, options: Any) -> pa.Table:
-    return pyarrow.json.read_json(
-        chunk.buffer(), pyarrow.json.ReadOptions(block_size=piece), options
-    )
-
-
-def _typed(values: list[Any]) -> pa.Array:
-    try:
-        return pa.array(values)
-    except (pa.ArrowException, OverflowError, UnicodeError):
-        return pa.array([{"mixed": True}] * len(values))
+def _mixed(values: dict[int, Any]) -> str:
+    """The type of a field whose values, by line, have no one type."""
+    lines = {type(value): line for line, value in reversed(values.items()) if value is not None}
+    in_order = sorted(lines.items(), key=lambda each: each[1])
+    return f"mixed ({', '.join(f'{kind.__name__} from line {line}' for kind, line in in_order)})"
 
 
 def _widened(kind: pa.DataType) -> pa.DataType:
