@@ -4,12 +4,14 @@ PYTHON ?= python3
 TOOLS := .venvs/tools
 DEV := .venvs/dev
 FRAMEWORKS := .venvs/frameworks
+NEWEST_VERSION := 3.15
+NEWEST := .venvs/python-$(NEWEST_VERSION)
 INSTALL := $(TOOLS)/bin/uv pip install --quiet
 CONDA_FORGE := micromamba create --yes --quiet --channel conda-forge
 CORE := python/hitrate/_core.abi3.so
 ACTIONLINT := $(or $(shell command -v actionlint),.venvs/actionlint/bin/actionlint)
 
-.PHONY: demo test test-integrations test-packaging lint lint-workflows bench clean
+.PHONY: demo test test-dependent test-integrations test-packaging lint lint-workflows bench clean
 
 demo: $(CORE)
 	$(DEV)/bin/python examples/digits.py
@@ -18,6 +20,9 @@ test: $(CORE)
 	cargo test
 	$(DEV)/bin/pytest
 
+test-dependent:
+	tests/dependent/check
+
 # Keras has one back end to a process.
 test-integrations: $(CORE) $(FRAMEWORKS)/.installed
 	$(FRAMEWORKS)/bin/pytest tests/integrations --ignore tests/integrations/keras_backends
@@ -25,8 +30,8 @@ test-integrations: $(CORE) $(FRAMEWORKS)/.installed
 	KERAS_BACKEND=jax $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
 	KERAS_BACKEND=torch $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
 
-test-packaging: $(DEV)/.installed
-	PATH="$(abspath $(TOOLS))/bin:$$PATH" $(DEV)/bin/pytest tests/packaging
+test-packaging: $(DEV)/.installed $(NEWEST)/bin/python
+	NEWEST_PYTHON=$(abspath $(NEWEST))/bin/python PATH="$(abspath $(TOOLS))/bin:$$PATH" $(DEV)/bin/pytest tests/packaging
 
 lint: $(CORE)
 	cargo fmt --all --check
@@ -71,6 +76,11 @@ $(FRAMEWORKS)/.installed: pyproject.toml | $(TOOLS)/bin/uv $(FRAMEWORKS)/bin/pyt
 	$(INSTALL) --python $(FRAMEWORKS) --compile-bytecode --group frameworks --requirements pyproject.toml --all-extras
 	echo "$(abspath python)" > "$$($(FRAMEWORKS)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/hitrate.pth"
 	touch $@
+
+$(NEWEST)/bin/python: | $(TOOLS)/bin/uv
+	if command -v micromamba >/dev/null; \
+		then $(CONDA_FORGE) --prefix $(abspath $(NEWEST)) python=$(NEWEST_VERSION); \
+		else $(TOOLS)/bin/uv venv --python $(NEWEST_VERSION) $(NEWEST); fi
 
 .venvs/actionlint/bin/actionlint:
 	$(CONDA_FORGE) --prefix $(abspath .venvs/actionlint) actionlint

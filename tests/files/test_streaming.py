@@ -1,7 +1,6 @@
 import sys
 from functools import partial
 
-import h5py
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +24,7 @@ class Sliceable:
 
 
 def test_h5py_and_zarr(run):
+    h5py = pytest.importorskip("h5py")
     labels, scores = run
     stored = zarr.create_array("scores.zarr", data=scores, chunks=(16, 3))
     with h5py.File("run.h5", "w") as file:

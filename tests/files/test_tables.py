@@ -336,9 +336,10 @@ def test_bad_parquet_lists(command, bad, mention):
     )
 
 
-def test_many_parquet_columns():
+@pytest.mark.parametrize("rows_per_group", [20, 50])
+def test_many_parquet_columns(rows_per_group):
     scores = np.random.default_rng(0).random((50, 40))
-    save(pd.DataFrame(scores).add_prefix("p."), "run.parquet", row_group_size=20)
+    save(pd.DataFrame(scores).add_prefix("p."), "run.parquet", row_group_size=rows_per_group)
     np.testing.assert_array_equal(hitrate.open("run.parquet")[:], scores)
 
 

@@ -1,6 +1,10 @@
-"""Each way to install works in a clean environment outside the checkout. Needs uv on the PATH."""
+"""Each way to install works in a clean environment outside the checkout.
+
+It needs uv on the PATH, and an interpreter in NEWEST_PYTHON. `make test-packaging` sets up both.
+"""
 
 import json
+import os
 import subprocess
 import sys
 import tarfile
@@ -29,9 +33,9 @@ def run(*command, cwd=ROOT):
     return done.stdout
 
 
-def install(folder, *requirements):
+def install(folder, *requirements, python=sys.executable):
     """Make an environment with only these requirements, and return its programs' folder."""
-    run("uv", "venv", "--python", sys.executable, folder / "venv")
+    run("uv", "venv", "--python", python, folder / "venv")
     run("uv", "pip", "install", "--python", folder / "venv", *requirements)
     return folder / "venv" / "bin"
 
@@ -92,3 +96,9 @@ def test_the_core_tests_pass_on_the_oldest_numpy(wheel, tmp_path):
     (numpy,) = (each for each in project["dependencies"] if each.startswith("numpy>="))
     programs = install(tmp_path, wheel, numpy.replace(">=", "=="), "--group", "test")
     print(run(programs / "pytest", "-q", *(ROOT / "tests" / name for name in CORE_TESTS)))
+
+
+def test_the_python_tests_pass_on_the_newest_python(wheel, tmp_path):
+    requirements = f"hitrate[all] @ {wheel.as_uri()}", "--group", "peers"
+    programs = install(tmp_path, *requirements, python=os.environ["NEWEST_PYTHON"])
+    assert " passed" in run(programs / "pytest", "-q", "-p", "no:cacheprovider")

@@ -126,7 +126,7 @@ def test_names_cannot_steer_a_terminal_or_a_page():
 def test_wide_and_long_names_keep_the_columns_aligned():
     names = ["猫", "ab", "e\N{COMBINING ACUTE ACCENT}e", "start" + "-" * 200 + "end"]
     plain, accented, long, wide = str(evaluate(names, names)).splitlines()[-4:]
-    assert len(plain) == len(long) == len(accented) - 1 == len(wide) + 1 <= 80
+    assert len(plain) == len(long) == len(accented) == len(wide) + 1 <= 80
     assert long.startswith("start")
     assert "end " in long
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hitrate._inputs.dtypes import Array, Shape
+from hitrate._inputs.dtypes import Array, ArrayLike, Shape
 from hitrate._inputs.frameworks import framework_of
 
 Block: TypeAlias = tuple[slice, ...]
@@ -19,6 +19,8 @@ BLOCK_ROWS = 2**20
 
 _IN_MEMORY = ("pandas", "polars", "pyarrow", "scipy", "sparse", "cupy", "keras")
 """Libraries whose objects only look lazy."""
+
+_plain_types: set[type] = {np.ndarray, list, tuple, int, float, type(None)}
 
 
 class Source(ABC):
@@ -67,6 +69,16 @@ class Source(ABC):
 
     def __repr__(self) -> str:
         return f"hitrate.open({self.name!r})"
+
+
+def is_plain(value: ArrayLike) -> bool:
+    """Whether `value` is in memory, and has no column names or index that could matter."""
+    if type(value) in _plain_types:
+        return True
+    if framework_of(value):
+        _plain_types.add(type(value))
+        return True
+    return False
 
 
 def is_lazy(value: object) -> bool:

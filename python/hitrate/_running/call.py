@@ -2,37 +2,24 @@
 
 import importlib
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from hitrate._counting.accumulator import Accumulator, add_batch
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.arrays import as_array
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import framework_of, is_instance
-from hitrate._inputs.lazy import Source, is_lazy
+from hitrate._inputs.lazy import Source, is_lazy, is_plain
 from hitrate._inputs.text import as_labels
-from hitrate._running import naming
 from hitrate._running.blocks import UNKNOWN_LENGTH, count_in_blocks
 from hitrate._running.grid import Grid
 from hitrate._scoring.judge import Judge
 from hitrate._scoring.layout import Described, describe, kind_of
-from hitrate._tables.binding import Binding
 from hitrate._tables.opening import has_columns, needs_binding
 from hitrate.errors import InputError
 
-_plain_types: set[type] = {np.ndarray, list, tuple, int, float, type(None)}
-
-
-def is_plain(value: ArrayLike) -> bool:
-    """Whether `value` is in memory, and has no column names or index that could matter."""
-    if type(value) in _plain_types:
-        return True
-    if framework_of(value):
-        _plain_types.add(type(value))
-        return True
-    return False
+if TYPE_CHECKING:
+    from hitrate._tables.binding import Binding
 
 
 class Call:
@@ -49,6 +36,8 @@ class Call:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if isinstance(error, InputError):
+            from hitrate._running import naming
+
             selections = self._binding.selections if self._binding else {}
             naming.name_sources(error, self._given.named(), self._inputs.named(), selections)
 
@@ -103,6 +92,8 @@ class Call:
         self._inputs = self._given.replaced(arrays)
         if not binds:
             return
+        from hitrate._tables.binding import Binding  # Arrays need none of the rules for tables.
+
         self._binding = binding = Binding(given, arrays, options)
         self._judge, self._streamed = self._judge.with_classes(binding.classes), binding.selections
         if binding.joins:
@@ -126,7 +117,7 @@ class Call:
                 return name, int(value.shape[0])
         return None
 
-    def _grid_with_tables(self, binding: Binding, array: tuple[str, int] | None) -> Grid:
+    def _grid_with_tables(self, binding: "Binding", array: tuple[str, int] | None) -> Grid:
         rows = array[1] if array else binding.rows
         try:
             return self._grid(UNKNOWN_LENGTH if rows is None else rows)

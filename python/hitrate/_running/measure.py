@@ -1,22 +1,20 @@
 """`Measure`: what a metric and the function of the same name share."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hitrate import _core
-from hitrate._counting.totals import Totals
 from hitrate._inputs import checks
-from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.dtypes import Array, ArrayLike
-from hitrate._inputs.options import Options
-from hitrate._running.call import Call, is_plain
-from hitrate._scoring.judge import Judge
+from hitrate._inputs.lazy import is_plain
 from hitrate._scoring.rule import Labels, Predictions, Rule
 from hitrate._scoring.scorer import Scorer
-from hitrate._scoring.verdicts import Needs
 from hitrate.errors import Option, Wording
+
+if TYPE_CHECKING:
+    from hitrate._running.metric_calls import MetricCalls
 
 _CHECKS: dict[str, Any] = {
     "k": lambda k: checks.check_positive(k, "k"),
@@ -76,31 +74,15 @@ class Measure:
             return self.scorer.tally(y_true, y_pred, weight)
         if is_plain(y_true) and is_plain(y_pred) and is_plain(weight):
             return self.scorer.tally(y_true, y_pred, weight)
-        totals = Totals(self.scorer.rule.k)
-        with Call(self._judge, Inputs(y_true, {"y_pred": y_pred}, weight)) as call:
-            call.count([totals], progress=False)
-        return totals.tally
+        return self._as_report.tally(y_true, y_pred, weight)
 
     def hits(self, y_true: ArrayLike, y_pred: ArrayLike) -> Array:
         if is_plain(y_true) and is_plain(y_pred):
             return self.scorer.hits(y_true, y_pred)
-        judge = Judge(self._judge.options, Needs(hits=True), self.scorer)
-        with Call(judge, Inputs(y_true, {"y_pred": y_pred})) as call:
-            judge, inputs = call.whole()
-            hits = judge.verdicts(inputs).models["y_pred"].hits
-        assert hits is not None
-        return hits
+        return self._as_report.hits(y_true, y_pred)
 
     @cached_property
-    def _judge(self) -> Judge:
-        """With the options that tell the rules for tables what the predictions are."""
-        rule = self.scorer.rule
-        options = Options(
-            rule.k,
-            axis=rule.axis if rule.predictions in ("scores", "sorted_ids") else None,
-            ignore=rule.ignore,
-            ties=rule.ties,
-            threshold=0.5 if rule.predictions == "binary" else None,
-            ranked=rule.predictions == "sorted_ids",
-        )
-        return Judge(options, Totals.needs, self.scorer)
+    def _as_report(self) -> "MetricCalls":
+        from hitrate._running.metric_calls import MetricCalls  # It would double the import's time.
+
+        return MetricCalls(self.scorer)

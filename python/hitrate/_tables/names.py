@@ -1,6 +1,5 @@
 """What the name of a column says about it. Evidence in the values always comes first."""
 
-import os
 import re
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
@@ -98,9 +97,8 @@ def without_shared_words(names: Sequence[str]) -> list[str]:
     >>> without_shared_words(["p_cat_v2", "p_car_v2"])
     ['cat', 'car']
     """
-    start = os.path.commonprefix(names)  # noqa: RUF071
-    prefix = re.sub(r"[^\W_]*\Z", "", start)
-    end = os.path.commonprefix([name[len(prefix) :][::-1] for name in names])[::-1]  # noqa: RUF071
+    prefix = re.sub(r"[^\W_]*\Z", "", _shared_start(names))
+    end = _shared_start([name[len(prefix) :][::-1] for name in names])[::-1]
     affix = Affix(prefix, re.sub(r"\A[^\W_]*", "", end))
     inner = list(filter(None, map(affix.inside, names)))
     return inner if len(inner) == len(names) else list(names)
@@ -124,6 +122,12 @@ def affixes_around(words: Collection[str], names: Sequence[str]) -> dict[Affix, 
         for affix in sorted(proposed, key=lambda each: (sum(map(len, each)), each))[:64]
     }
     return {affix: count for affix, count in counts.items() if count}
+
+
+def _shared_start(names: Sequence[str]) -> str:
+    first, last = min(names), max(names)  # Any others lie between them.
+    differing = (at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b)
+    return first[: next(differing, len(first))]
 
 
 def _splits_number(name: str, at: int) -> bool:

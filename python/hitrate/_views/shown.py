@@ -1,6 +1,5 @@
 """What every result shares: a table for `print`, one for notebooks, JSON, and a pickle form."""
 
-import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
@@ -43,23 +42,6 @@ def saved_figures(saved: Mapping[str, Any]) -> dict[str, Any]:
         fact = "The result has format {format}, from a newer hitrate than this one."
         raise InputValueError("state", fact, "Upgrade hitrate.", format=saved["format"])
     return {name: value for name, value in saved.items() if name != "format"}
-
-
-def json_pieces(result: Shown) -> Iterator[str]:
-    """The JSON text of `result.to_dict()`, without holding a whole confusion matrix at once."""
-    for at, (name, value) in enumerate(result._named_figures().items()):
-        yield f"{', ' if at else '{'}{json.dumps(name)}: "
-        if isinstance(value, Iterator):
-            yield "["
-            yield from (", " * (row_at > 0) + _dumps(row) for row_at, row in enumerate(value))
-            yield "]"
-        else:
-            yield _dumps(value)
-    yield "}"
-
-
-def _dumps(value: Any) -> str:
-    return json.dumps(as_json(value), allow_nan=False)
 
 
 def as_json(value: Any) -> Any:

@@ -1,10 +1,8 @@
-"""The `hitrate` command."""
+"""The `hitrate` command. What few runs need is imported where it is used, for a quick start."""
 
 import os
 import signal
 import sys
-import threading
-import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
@@ -37,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ImportError, MemoryError, OSError, TypeError, ValueError) as error:
         return _finish(FAILED, f"hitrate: {explain(error)}")
     except Exception:
+        import traceback
+
         return _finish(FAILED, traceback.format_exc().rstrip())
     return _finish(UNDER_THE_GATE, f"hitrate: {missed_gate}") if missed_gate else 0
 
@@ -61,15 +61,13 @@ def _cleaning_up_on_signals() -> Iterator[None]:
     def stop(number: int, frame: FrameType | None) -> None:
         raise SystemExit(_KILLED_BY + number)
 
-    numbers = [
-        getattr(signal, name) for name in ("SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)
-    ]
-    is_main = threading.current_thread() is threading.main_thread()
-    caught = [
-        number for number in numbers if is_main and signal.getsignal(number) == signal.SIG_DFL
-    ]
-    for number in caught:
-        signal.signal(number, stop)
+    caught = []
+    for name in ("SIGTERM", "SIGHUP", "SIGQUIT"):
+        # Windows lacks some, and only the main thread may catch any.
+        with suppress(AttributeError, ValueError):
+            if signal.getsignal(number := getattr(signal, name)) == signal.SIG_DFL:
+                signal.signal(number, stop)
+                caught.append(number)
     try:
         yield
     finally:

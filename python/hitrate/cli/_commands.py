@@ -5,24 +5,24 @@ import sys
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from hitrate import sources
-from hitrate._counting.misses import Misses
-from hitrate._counting.pairs import PairCounts
+from hitrate._counting.accumulator import Accumulator
 from hitrate._counting.report import ReportCounts
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.options import Options
 from hitrate._running.call import Call
 from hitrate._scoring.judge import Judge
 from hitrate._views.html import as_page
-from hitrate._views.shown import json_pieces
 from hitrate._views.terminal import LINE_LENGTH
-from hitrate.cli._classes import read_classes
-from hitrate.cli._misses import miss_writer
 from hitrate.cli._outputs import Draft, drafts
-from hitrate.comparison import Comparison
 from hitrate.errors import InputValueError
 from hitrate.report import Report
+
+if TYPE_CHECKING:
+    from hitrate._counting.pairs import PairCounts
+    from hitrate.comparison import Comparison
 
 _MODELS = ("y_pred", "pred_a", "pred_b")
 
@@ -46,6 +46,8 @@ def run(given: Namespace) -> str | None:
             models = " and ".join(source.name for source in inputs.models.values())
             html.write(as_page(f"{models} against {given.y_true}", result._repr_html_()))
     if given.json:
+        from hitrate._views.json_text import json_pieces
+
         _print(json_pieces(result))
     else:
         printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in reading)
@@ -78,11 +80,16 @@ def _inputs(given: Namespace) -> Inputs:
 
 
 def _options(given: Namespace) -> Options:
+    classes = None
+    if given.classes is not None:
+        from hitrate.cli._classes import read_classes
+
+        classes = read_classes(given.classes)
     return Options.checked(
         k=given.k,
         axis=None if given.predicted else "auto" if given.axis is None else given.axis,
         ignore_class=given.ignore_class,
-        classes=None if given.classes is None else read_classes(given.classes),
+        classes=classes,
         confusion=given.confusion,
         threshold=given.threshold,
         ranked=given.ranked,
@@ -91,14 +98,22 @@ def _options(given: Namespace) -> Options:
 
 def _count(
     inputs: Inputs, options: Options, misses: Draft | None
-) -> tuple[Report | Comparison, str]:
+) -> "tuple[Report | Comparison, str]":
     """The result, and how the tables were read."""
-    counts = ReportCounts(options) if len(inputs.models) == 1 else PairCounts()
-    also = [Misses(options, miss_writer(misses))] if misses else []
-    with Call(
-        Judge(options, counts.needs | Misses.needs if also else counts.needs), inputs
-    ) as call:
-        call.count([counts, *also])
+    counts: ReportCounts | PairCounts
+    if len(inputs.models) == 1:
+        counts = ReportCounts(options)
+    else:
+        from hitrate._counting import pairs
+
+        counts = pairs.PairCounts()
+    accumulators: list[Accumulator] = [counts]
+    if misses:
+        from hitrate.cli._misses import misses_to
+
+        accumulators.append(misses_to(misses, options))
+    with Call(Judge(options, counts.needs | accumulators[-1].needs), inputs) as call:
+        call.count(accumulators)
         return counts.result(), call.description()
 
 

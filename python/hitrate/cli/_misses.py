@@ -1,19 +1,19 @@
 """`--misses`: the rows that a model got wrong, as CSV."""
 
 import csv
-from collections.abc import Callable
 
 import numpy as np
 
-from hitrate._counting.misses import Missed
+from hitrate._counting.misses import Missed, Misses
+from hitrate._inputs.options import Options
 from hitrate._inputs.text import Text
 from hitrate.cli._outputs import Draft
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def miss_writer(file: Draft) -> Callable[[Missed], None]:
-    """Write the header, and return a function that writes some misses."""
+def misses_to(file: Draft, options: Options) -> Misses:
+    """Write the header, and return an accumulator that writes each batch's misses."""
     writer = csv.writer(file)
     writer.writerow(["row", "label", "prediction"])
 
@@ -21,7 +21,7 @@ def miss_writer(file: Draft) -> Callable[[Missed], None]:
         columns = missed.rows.tolist(), _cells(missed.labels), _cells(missed.predictions)
         writer.writerows(zip(*columns, strict=True))
 
-    return write
+    return Misses(options, write)
 
 
 def _cells(classes: Text) -> list[str]:

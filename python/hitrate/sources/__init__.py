@@ -14,7 +14,6 @@ from hitrate.errors import InputTypeError, InputValueError
 from hitrate.sources import formats
 from hitrate.sources._paths import find_files
 from hitrate.sources._shards import Shards
-from hitrate.sources._table_source import TableSource
 
 __all__ = ["Source", "open"]
 
@@ -37,6 +36,8 @@ def open(source: str | os.PathLike[str], *, id: str | Literal[False] | None = No
     paths, name = find_files(text)
     format = formats.format_of(text, paths)
     if format.is_table:
+        from hitrate.sources._table_source import TableSource  # Arrays start sooner without it.
+
         return TableSource(text, paths, name, id, format.load(text).open_file)
     if id:
         fact = "{source} is not a table, so it has no column {name!r} to join on."

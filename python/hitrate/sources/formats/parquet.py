@@ -1,14 +1,18 @@
 """Parquet, read a batch of rows at a time."""
 
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hitrate._inputs.lazy import rows_per_block
+from hitrate._inputs.spill import map_array
 from hitrate._tables.arrow import describe, with_pandas_index
 from hitrate._tables.table import Column, Hints
 from hitrate.errors import InputValueError
@@ -20,6 +24,7 @@ _BUFFER_BYTES = 2**16
 """With a buffer, Arrow reads a column page by page, and not a whole row group at once."""
 _COLUMNS_AT_ONCE = 12
 """Reading a column takes some MB of pages, so more than these are decoded a few at a time."""
+_MOST_BATCHES_HELD = 6
 
 
 class ParquetFile(TableFile):
@@ -71,10 +76,27 @@ def _streamed(file: pq.ParquetFile, group: int, keys: list[str], step: int) -> I
 
 def _gathered(file: pq.ParquetFile, group: int, keys: list[str], step: int) -> Iterator[pa.Table]:
     """The same, decoded whole but a few columns at a time."""
-    parts = [list(file.iter_batches(step, [group], some)) for some in _in_groups(keys)]
+    readers = (file.iter_batches(step, [group], some) for some in _in_groups(keys))
+    is_large = file.metadata.row_group(group).num_rows > step * _MOST_BATCHES_HELD
+    parts = _spilled(readers) if is_large else list(map(list, readers))
     while parts[0]:
         yield _side_by_side([part.pop(0) for part in parts])
     pa.default_memory_pool().release_unused()
+
+
+def _spilled(readers: Iterable[Iterator[pa.RecordBatch]]) -> list[list[pa.RecordBatch]]:
+    """Each reader's batches, which lie in a mapped temporary file."""
+    ends = [0]
+    with tempfile.TemporaryFile() as file:
+        for reader in readers:
+            first = next(reader)
+            with pa.ipc.new_stream(file, first.schema) as writer:
+                for batch in itertools.chain([first], reader):
+                    writer.write_batch(batch)
+            ends.append(file.tell())
+        file.flush()
+        saved = pa.py_buffer(map_array(file, 0, (ends[-1],), np.dtype(np.uint8)))
+    return [list(pa.ipc.open_stream(saved[start:end])) for start, end in itertools.pairwise(ends)]
 
 
 def _in_groups(keys: Sequence[str]) -> list[Sequence[str]]:

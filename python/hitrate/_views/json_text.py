@@ -1,0 +1,24 @@
+"""A result as JSON text."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from hitrate._views.shown import Shown, as_json
+
+
+def json_pieces(result: Shown) -> Iterator[str]:
+    """The JSON text of `result.to_dict()`, without holding a whole confusion matrix at once."""
+    for at, (name, value) in enumerate(result._named_figures().items()):
+        yield f"{', ' if at else '{'}{json.dumps(name)}: "
+        if isinstance(value, Iterator):
+            yield "["
+            yield from (", " * (row_at > 0) + _dumps(row) for row_at, row in enumerate(value))
+            yield "]"
+        else:
+            yield _dumps(value)
+    yield "}"
+
+
+def _dumps(value: Any) -> str:
+    return json.dumps(as_json(value), allow_nan=False)
