@@ -3,38 +3,19 @@
 //! This is the only loop that is compiled for every dtype, so the dtypes of the arguments never
 //! multiply into copies of a stage.
 
+use std::any::Any;
 use std::ops::Range;
 
 use bytemuck::Pod;
+use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::element::{Number, with_number};
-use super::{DType, Lookahead, Operand};
-use crate::simd::{Buffer, WORD, Word};
+use super::{DType, Operand, Pacer};
+use crate::simd::{Buffer, WORD, Word, load, store};
 
-/// Elements converted between two requests for memory, or gathered at a time.
+/// Elements that are gathered at a time, where they do not lie side by side.
 const PIECE: usize = 128;
-
-/// A block's numbers in whole words. Those past its last row mean nothing.
-#[derive(Clone, Copy)]
-pub(crate) struct Column<'a, T> {
-    pub words: &'a [Word<T>],
-    lookahead: Lookahead,
-}
-
-impl<'a, T> Column<'a, T> {
-    /// Words that have just been written, and need no fetching.
-    pub fn cached(words: &'a [Word<T>]) -> Self {
-        Self { words, lookahead: Lookahead::IDLE }
-    }
-
-    /// One word. Whichever pass comes to it first also asks for the memory that follows.
-    #[cfg_attr(optimized, inline(always))]
-    pub fn word(&mut self, at: usize) -> &'a Word<T> {
-        self.lookahead.pass((at + 1) * size_of::<Word<T>>());
-        &self.words[at]
-    }
-}
 
 /// A type that elements can be read as. Integers are ids, and floats are real numbers.
 pub(crate) trait Converted: Pod {
@@ -44,6 +25,12 @@ pub(crate) trait Converted: Pod {
     /// Whether elements of this dtype are read as they are.
     fn is_stored_as(dtype: DType) -> bool;
     fn convert<N: Number>(number: N) -> Self;
+
+    /// The word as one of `i32`, if it is that.
+    #[cfg_attr(optimized, inline(always))]
+    fn as_short_ids(word: &mut Word<Self>) -> Option<&mut Word<i32>> {
+        (word as &mut dyn Any).downcast_mut()
+    }
 }
 
 macro_rules! converted {
@@ -73,35 +60,42 @@ converted! {
 }
 
 impl Operand<'_> {
-    /// The first element of each of `rows`: in place if that can be, and otherwise in `buffer`.
+    /// The first element of each of `rows`, in whole words: in place if that can be, and otherwise
+    /// in `buffer`. Those past the last row mean nothing.
     #[inline]
     pub fn read<'a, T: Converted>(
         &'a self,
         level: Level,
+        pacer: &Pacer,
         rows: Range<usize>,
         buffer: &'a mut Buffer,
-    ) -> Column<'a, T> {
+    ) -> &'a [Word<T>] {
         self.in_place(rows.clone()).unwrap_or_else(|| {
             let words = buffer.words(rows.len());
-            self.convert(level, rows, words.as_flattened_mut());
-            Column::cached(words)
+            self.convert(level, pacer, rows, words.as_flattened_mut());
+            words
         })
     }
 
-    fn in_place<T: Converted>(&self, rows: Range<usize>) -> Option<Column<'_, T>> {
+    fn in_place<T: Converted>(&self, rows: Range<usize>) -> Option<&[Word<T>]> {
         if !T::is_stored_as(self.dtype) || !rows.len().is_multiple_of(WORD) {
             return None;
         }
         let run = self.runs(rows.clone()).next().filter(|run| run.len == rows.len())?;
         let bytes = self.down(run, 0).contiguous(size_of::<T>()).get(..run.len * size_of::<T>())?;
-        let words = bytemuck::try_cast_slice(bytes).ok()?;
-        Some(Column { words, lookahead: self.lookahead(run, None) })
+        bytemuck::try_cast_slice(bytes).ok()
     }
 
     /// Writes the first element of each of `rows` to the start of `out`.
-    pub fn convert<T: Converted>(&self, level: Level, rows: Range<usize>, out: &mut [T]) {
+    pub fn convert<T: Converted>(
+        &self,
+        level: Level,
+        pacer: &Pacer,
+        rows: Range<usize>,
+        out: &mut [T],
+    ) {
         with_number!(self.dtype, N => if const { size_of::<N>() <= T::WIDEST } {
-            self.convert_from::<N, T>(level, rows, out);
+            self.convert_from::<N, T>(level, pacer, rows, out);
         } else {
             unreachable!("a stage chose a type that is too narrow");
         });
@@ -110,13 +104,14 @@ impl Operand<'_> {
     fn convert_from<N: Number, T: Converted>(
         &self,
         level: Level,
+        pacer: &Pacer,
         rows: Range<usize>,
         out: &mut [T],
     ) {
         for run in self.runs(rows) {
             let (strip, out) = (self.down(run, 0), &mut out[run.in_block()]);
             if let Some(bytes) = strip.contiguous(size_of::<N>()).get(..run.len * size_of::<N>()) {
-                convert_bytes::<N, T>(level, bytes, self.lookahead(run, None), out);
+                convert_bytes::<N, T>(level, pacer, bytes, out);
             } else if strip.stride == 0 {
                 out.fill(T::convert(strip.read::<N>(0)));
             } else {
@@ -125,7 +120,7 @@ impl Operand<'_> {
                     let gathered = &mut gathered[..out.len()];
                     strip.skip(piece * PIECE).gather(gathered);
                     let bytes = bytemuck::cast_slice(gathered);
-                    convert_bytes::<N, T>(level, bytes, Lookahead::IDLE, out);
+                    convert_bytes::<N, T>(level, pacer, bytes, out);
                 }
             }
         }
@@ -135,8 +130,8 @@ impl Operand<'_> {
 #[inline(never)]
 fn convert_bytes<N: Number, T: Converted>(
     level: Level,
+    pacer: &Pacer,
     bytes: &[u8],
-    mut lookahead: Lookahead,
     out: &mut [T],
 ) {
     /// As arguments, the two are known not to overlap.
@@ -146,14 +141,52 @@ fn convert_bytes<N: Number, T: Converted>(
             *out = T::convert(bytemuck::pod_read_unaligned::<N>(number));
         }
     }
-    let piece_bytes = PIECE * size_of::<N>();
-    dispatch!(level, _ => {
-        let (pieces, rest) = out.as_chunks_mut::<PIECE>();
-        for (at, (out, bytes)) in pieces.iter_mut().zip(bytes.chunks_exact(piece_bytes)).enumerate() {
-            lookahead.pass((at + 1) * PIECE * size_of::<N>());
-            each::<N, T>(&bytes[..PIECE * size_of::<N>()], out);
+    let (words, rest) = out.as_chunks_mut::<WORD>();
+    dispatch!(level, simd => {
+        let stored = bytes.chunks_exact(size_of::<Word<N>>());
+        let effort = 6 * (size_of::<N>() + size_of::<T>());
+        for (out, bytes) in pacer.paced(words.iter_mut().zip(stored.clone()), effort) {
+            let short = T::as_short_ids(out);
+            if !short.is_some_and(#[cfg_attr(optimized, inline(always))] |out| short_ids(simd, N::DTYPE, bytes, out)) {
+                each::<N, T>(bytes, out);
+            }
         }
-        lookahead.pass(bytes.len());
-        each::<N, T>(&bytes[pieces.len() * piece_bytes..], rest);
+        each::<N, T>(stored.remainder(), rest);
     });
+}
+
+/// The commonest labels, as `i32`, with one check for the whole word. Returns false, with `out`
+/// spoiled, if the dtype is another or an id does not fit.
+#[cfg_attr(optimized, inline(always))]
+fn short_ids<S: Simd>(simd: S, dtype: DType, bytes: &[u8], out: &mut Word<i32>) -> bool {
+    let lanes = S::i32s::LEN;
+    match dtype {
+        DType::I64 => {
+            // An id fits if adding 2^31 leaves its high half 0.
+            let mut any = S::i64s::splat(simd, 0);
+            for vector in 0..WORD / lanes {
+                let low: S::i64s =
+                    load::<S, S::u8s>(simd, bytes, 2 * vector * S::u8s::LEN).bitcast();
+                let high: S::i64s =
+                    load::<S, S::u8s>(simd, bytes, (2 * vector + 1) * S::u8s::LEN).bitcast();
+                any |= (low + (1 << 31)) | (high + (1 << 31));
+                store(low.narrow(high), out, vector * lanes);
+            }
+            (any & (-1 << 32)).simd_eq(0).all_true()
+        }
+        DType::F32 => {
+            // What truncation makes of a float beyond `i32` depends on the processor, so such a one
+            // is first made 2^30, which it does not come back equal to.
+            let mut whole = S::mask32s::splat(simd, true);
+            for vector in 0..WORD / lanes {
+                let floats: S::f32s =
+                    load::<S, S::u8s>(simd, bytes, vector * S::u8s::LEN).bitcast();
+                let ids = S::i32s::truncate_from(floats.min((1 << 30) as f32));
+                whole &= S::f32s::float_from(ids).simd_eq(floats);
+                store(ids, out, vector * lanes);
+            }
+            whole.all_true()
+        }
+        _ => false,
+    }
 }

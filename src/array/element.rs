@@ -96,7 +96,7 @@ macro_rules! elements {
     };
 }
 elements!(bool: Bool, u8: U8, u16: U16, u32: U32, u64: U64, i8: I8, i16: I16, i32: I32, i64: I64);
-elements!(f16: F16, bf16: BF16, f32: F32, f64: F64);
+elements!(Flag: Bool, f16: F16, bf16: BF16, f32: F32, f64: F64);
 
 /// A float is an id only if it is below this in size.
 pub const MAX_FLOAT_ID: u64 = 1 << 51;
@@ -105,7 +105,7 @@ pub const MAX_FLOAT_ID: u64 = 1 << 51;
 pub(crate) const NOT_AN_ID: i64 = i64::MIN;
 
 /// An element as it is stored. The conversions have no branches, so that loops over them vectorize.
-pub(crate) trait Number: Pod + fmt::Debug {
+pub(crate) trait Number: Element + Pod + fmt::Debug {
     fn id(self) -> i64;
     fn real(self) -> f64;
 

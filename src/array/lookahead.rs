@@ -1,27 +1,31 @@
-//! Asking for memory before it is needed, so that scanning and reading overlap.
+//! Asking for long rows before they are needed, so that scanning and reading overlap. Short rows
+//! are left to the [`Pacer`](super::Pacer).
 //!
-//! A core reads four sequential streams about 40% faster than one. Where it can, a scan cuts its
+//! A core reads four sequential streams a good deal faster than one. Where it can, a scan cuts its
 //! run into four stripes and takes a piece from each in turn, while the next four pieces are
 //! fetched. Otherwise it goes in order, while the next window of addresses is fetched as four
 //! stripes. That is about 10% slower, since the window passes through L2.
+//!
+//! Either way, the streams take turns line by line. Several lines of one in a row are slower.
 
+use super::Run;
 use crate::simd::LINE;
 
 pub(crate) const STREAMS: usize = 4;
 /// The bytes scanned for each line fetched of every stream.
 const STEP: usize = STREAMS * LINE;
-/// Small enough that two windows of each argument fit in L2, and large enough for long streams.
-const WINDOW: usize = 128 << 10;
+/// Large enough for streams of two pages. Larger windows were slower.
+const WINDOW: usize = 32 << 10;
 /// The longest piece of a striped run, so that those in use and those fetched stay near L1.
 const MAX_PIECE: usize = 8 << 10;
-/// How far ahead in each stripe to fetch, if its pieces are shorter.
-const MIN_LEAD: usize = 1 << 10;
+/// The bytes in a piece of several rows, so that the steps between pieces cost little.
+const PIECE: usize = 2 << 10;
+/// Shorter stripes would lose more by their starts, which are not fetched, than they gain.
+const MIN_STRIPE: usize = 24 << 10;
 
-/// The order to scan a run's pieces in, and the fetching that goes with it.
+/// The fetching that goes with a scan.
 #[derive(Clone, Copy)]
 pub(crate) struct Lookahead {
-    /// The pieces in each stripe, or 0 if the run is scanned in order.
-    stripe_pieces: usize,
     stripe_bytes: usize,
     /// Progress is counted from here.
     origin: usize,
@@ -34,71 +38,119 @@ pub(crate) struct Lookahead {
 }
 
 impl Lookahead {
-    /// Goes in order, and fetches nothing.
-    pub const IDLE: Self = Self {
-        stripe_pieces: 0,
-        stripe_bytes: 0,
-        origin: 0,
-        next: usize::MAX,
-        in_window: 0,
-        ahead: 0,
-    };
+    pub const IDLE: Self =
+        Self { stripe_bytes: 0, origin: 0, next: usize::MAX, in_window: 0, ahead: 0 };
 
     /// For a scan that goes in order from `address`.
     #[cfg_attr(optimized, inline(always))]
     pub fn in_order(address: usize) -> Self {
         let (next, stripe_bytes) = (address.next_multiple_of(STEP), WINDOW / STREAMS);
-        Self {
-            stripe_pieces: 0,
-            stripe_bytes,
-            origin: address,
-            next,
-            in_window: WINDOW - 1,
-            ahead: WINDOW,
-        }
-    }
-
-    /// For a scan of `pieces` pieces from `address` that follows [`Self::piece_at`].
-    #[cfg_attr(optimized, inline(always))]
-    pub fn any_order(address: usize, pieces: usize, piece_bytes: usize) -> Self {
-        let stripe_pieces = pieces / STREAMS;
-        let stripe_bytes = stripe_pieces * piece_bytes;
-        if piece_bytes > MAX_PIECE || stripe_bytes < WINDOW / STREAMS {
-            return Self::in_order(address);
-        }
-        Self { stripe_pieces, ..Self::striped(address, stripe_bytes, piece_bytes.max(MIN_LEAD)) }
+        Self { stripe_bytes, origin: address, next, in_window: WINDOW - 1, ahead: WINDOW }
     }
 
     /// For a scan that takes turns among stripes from `address`, each fetched `lead` bytes ahead.
     #[cfg_attr(optimized, inline(always))]
     pub fn striped(address: usize, stripe_bytes: usize, lead: usize) -> Self {
-        let ahead = address + lead;
-        Self { stripe_pieces: 0, stripe_bytes, origin: 0, next: 0, in_window: usize::MAX, ahead }
-    }
-
-    /// The piece to scan in this turn.
-    #[cfg_attr(optimized, inline(always))]
-    pub fn piece_at(&self, turn: usize) -> usize {
-        let striped = turn % STREAMS * self.stripe_pieces + turn / STREAMS;
-        if turn < STREAMS * self.stripe_pieces { striped } else { turn }
+        Self { stripe_bytes, origin: 0, next: 0, in_window: usize::MAX, ahead: address + lead }
     }
 
     /// Tells it that the scan has been through this many bytes.
     #[cfg_attr(optimized, inline(always))]
     pub fn pass(&mut self, bytes: usize) {
         while self.next < self.origin.wrapping_add(bytes) {
+            // Progress through a window becomes the same share of its first stripe.
             let progress = (self.next & !self.in_window) + (self.next & self.in_window) / STREAMS;
-            for stream in 0..STREAMS {
-                prefetch(progress + self.ahead + stream * self.stripe_bytes);
-            }
+            fetch_streams(progress + self.ahead, self.stripe_bytes);
             self.next += STEP;
         }
     }
 
     /// Like [`Self::pass`], for bytes that were not read, and so earn no fetching.
     #[cfg_attr(optimized, inline(always))]
-    pub fn skip(&mut self, bytes: usize) {
+    pub fn leave_out(&mut self, bytes: usize) {
         self.next = self.next.max(self.origin.wrapping_add(bytes) / STEP * STEP);
+    }
+}
+
+/// A run in pieces, in the order that is quickest to read.
+pub(crate) struct Pieces {
+    run: Run,
+    rows: usize,
+    /// The pieces in each stripe, or 0 if they come in order.
+    stripe_pieces: usize,
+    turn: usize,
+    /// The bytes of the pieces before the current one, and of each piece.
+    passed: usize,
+    bytes: usize,
+    lookahead: Lookahead,
+}
+
+impl Pieces {
+    /// Each but the last has a multiple of `unit` rows. Nothing is fetched without an address.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn new(run: Run, unit: usize, address: Option<usize>) -> Self {
+        let unit_bytes = unit.saturating_mul(run.stride.unsigned_abs().max(1));
+        let rows = unit * (PIECE / unit_bytes).max(1);
+        let idle = Self {
+            run,
+            rows,
+            stripe_pieces: 0,
+            turn: 0,
+            passed: 0,
+            bytes: 0,
+            lookahead: Lookahead::IDLE,
+        };
+        let Some(address) = address else { return idle };
+        let (bytes, stripe_pieces) = (rows * run.stride.unsigned_abs(), run.len / rows / STREAMS);
+        if bytes > MAX_PIECE || stripe_pieces * bytes < MIN_STRIPE {
+            return Self { bytes, lookahead: Lookahead::in_order(address), ..idle };
+        }
+        let lookahead = Lookahead::striped(address, stripe_pieces * bytes, bytes);
+        Self { bytes, stripe_pieces, lookahead, ..idle }
+    }
+
+    /// Tells it that the scan has been through this many bytes of the current piece.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn pass(&mut self, bytes: usize) {
+        self.lookahead.pass(self.passed.wrapping_add(bytes));
+    }
+
+    /// Like [`Self::pass`], for bytes that were not read, and so earn no fetching.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn leave_out(&mut self, bytes: usize) {
+        self.lookahead.leave_out(self.passed.wrapping_add(bytes));
+    }
+
+    /// The rows in each piece but the last.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// Does all the fetching that goes with the current piece.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn fetch_rest(&mut self) {
+        self.pass(self.bytes);
+    }
+}
+
+impl Iterator for Pieces {
+    type Item = Run;
+
+    #[cfg_attr(optimized, inline(always))]
+    fn next(&mut self) -> Option<Run> {
+        let (turn, run) = (self.turn, self.run);
+        let striped = turn % STREAMS * self.stripe_pieces + turn / STREAMS;
+        let row = self.rows * if turn < STREAMS * self.stripe_pieces { striped } else { turn };
+        (self.turn, self.passed) = (turn + 1, turn * self.bytes);
+        (row < run.len).then(|| run.part(row, self.rows))
+    }
+}
+
+/// Fetches one line of each stream.
+#[cfg_attr(optimized, inline(always))]
+pub(super) fn fetch_streams(address: usize, stripe_bytes: usize) {
+    for stream in 0..STREAMS {
+        prefetch(address + stream * stripe_bytes);
     }
 }
 

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use bytemuck::Pod;
-
 use super::element::{Number, with_number};
 use super::strip::step;
-use super::{Axes, DType, Lookahead, Strip, View};
+use super::{Axes, DType, Pieces, Strip, View};
 
 /// Smaller arguments are likely to be in a cache already.
 const LOOKAHEAD_BYTES: usize = 8 << 20;
+
+/// Rows of up to this many bytes are fetched a block ahead. Two such blocks fit in L2.
+const MAX_PACED_BYTES: usize = 40;
 
 /// Shorter runs leave too many of a vector's lanes empty to be read plane by plane.
 const MIN_PLANAR_RUN: usize = 8;
@@ -36,6 +37,13 @@ pub(crate) struct Run {
 }
 
 impl Run {
+    /// At most `len` rows from `row`.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn part(&self, row: usize, len: usize) -> Self {
+        let (start, offset) = (self.start + row, self.offset_of(row));
+        Self { start, len: len.min(self.len - row), offset, stride: self.stride }
+    }
+
     #[cfg_attr(optimized, inline(always))]
     pub fn offset_of(&self, row: usize) -> usize {
         step(self.offset, row, self.stride)
@@ -63,7 +71,7 @@ pub(crate) struct Operand<'a> {
     /// Each class's own array, if they lie apart. `bytes` is then empty, and an offset is a row.
     apart: &'a [Strip<'a>],
     /// Whether it is large, and its runs move forward through memory with few gaps.
-    pub is_stream: bool,
+    is_stream: bool,
 }
 
 impl<'a> Operand<'a> {
@@ -114,7 +122,7 @@ impl<'a> Operand<'a> {
     /// Whether rows lie closer together than the classes of one row.
     pub fn is_planar(&self) -> bool {
         let between_classes = self.columns.stride.unsigned_abs();
-        !self.apart.is_empty()
+        self.lies_apart()
             || self.inner.len >= MIN_PLANAR_RUN
                 && self.inner.stride.unsigned_abs() < between_classes
                 && between_classes > self.dtype.size()
@@ -136,42 +144,52 @@ impl<'a> Operand<'a> {
         Strip { bytes, offset: run.offset_of(row), stride: self.columns.stride, swapped }
     }
 
-    /// Copies the element of each of a run's rows that is in the row's own class, or in any class
-    /// where there is no such one.
-    #[inline(never)]
-    pub fn pick<T: Pod>(&self, run: Run, classes: &[i32], out: &mut [T]) {
-        // A copy is known not to change while `out` is written.
-        let (operand, last) = (self.clone(), self.columns.len - 1);
-        for (row, (out, &class)) in out.iter_mut().zip(classes).enumerate() {
-            *out = operand.down(run, (class as u32 as usize).min(last)).read(row);
-        }
+    /// Whether each class is an array of its own.
+    pub fn lies_apart(&self) -> bool {
+        !self.apart.is_empty()
     }
 
     pub fn row_bytes(&self) -> usize {
         self.columns.len.saturating_mul(self.dtype.size())
     }
 
-    /// Plans the scan of a run in pieces of `rows` rows, or in order if that is `None`.
-    #[cfg_attr(optimized, inline(always))]
-    pub fn lookahead(&self, run: Run, rows: Option<usize>) -> Lookahead {
-        let address = self.bytes.as_ptr().addr() + run.offset;
-        match rows {
-            _ if !self.is_stream => Lookahead::IDLE,
-            Some(rows) => {
-                Lookahead::any_order(address, run.len / rows, rows * run.stride.unsigned_abs())
-            }
-            None => Lookahead::in_order(address),
+    /// Whether each row's classes can be loaded as they lie.
+    pub fn has_contiguous_rows(&self) -> bool {
+        self.columns.stride == self.dtype.size() as isize && !self.swapped
+    }
+
+    /// Whether its rows are short, so that a [`Pacer`](super::Pacer) does their fetching.
+    pub fn is_paced(&self) -> bool {
+        self.is_stream && self.row_bytes() <= MAX_PACED_BYTES
+    }
+
+    /// Whether a scan does its own fetching.
+    pub fn looks_ahead(&self) -> bool {
+        self.is_stream && !self.is_paced()
+    }
+
+    /// The addresses of these rows, if a pacer is to fetch them and they lie close together.
+    #[inline]
+    pub fn paced_span(&self, rows: &Range<usize>) -> Option<Range<usize>> {
+        if rows.is_empty() || !self.is_paced() {
+            return None;
         }
+        let [first, last] =
+            [rows.start, rows.end - 1].map(|row| self.across(self.run_from(row), 0).address());
+        let span = first..last + self.row_bytes();
+        (1..=2 * rows.len() * self.row_bytes()).contains(&span.len()).then_some(span)
+    }
+
+    /// Plans the scan of a run in pieces of a multiple of `unit` rows.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn pieces(&self, run: Run, unit: usize) -> Pieces {
+        Pieces::new(run, unit, self.looks_ahead().then(|| self.across(run, 0).address()))
     }
 
     /// Splits a block of rows into runs.
     #[cfg_attr(optimized, inline(always))]
     pub fn runs(&self, rows: Range<usize>) -> impl Iterator<Item = Run> {
-        // Most operands are one run, and a small call would notice the division.
-        let (mut line, mut skipped) = match self.inner.len {
-            len if rows.start < len => (0, rows.start),
-            len => (rows.start / len, rows.start % len),
-        };
+        let (mut line, mut skipped) = self.place_of(rows.start);
         let mut start = 0;
         std::iter::from_fn(move || {
             let len = (self.inner.len - skipped).min(rows.len() - start);
@@ -183,6 +201,13 @@ impl<'a> Operand<'a> {
             (line, skipped, start) = (line + 1, 0, start + len);
             Some(run)
         })
+    }
+
+    /// Which line along the fastest axis a row is in, and where in it.
+    #[cfg_attr(optimized, inline(always))]
+    fn place_of(&self, row: usize) -> (usize, usize) {
+        // Most operands are one line, and a small call would notice the division.
+        if row < self.inner.len { (0, row) } else { (row / self.inner.len, row % self.inner.len) }
     }
 
     #[cfg_attr(optimized, inline(always))]
@@ -198,9 +223,9 @@ impl<'a> Operand<'a> {
 
     /// A run of just this row. Past the last row, it is only good for fetching ahead.
     pub fn run_from(&self, row: usize) -> Run {
-        let Axis { len, stride } = self.inner;
-        let offset = step(self.offset_of_line(row / len), row % len, stride);
-        Run { start: 0, len: 1, offset, stride }
+        let (line, skipped) = self.place_of(row);
+        let offset = step(self.offset_of_line(line), skipped, self.inner.stride);
+        Run { start: 0, len: 1, offset, stride: self.inner.stride }
     }
 
     /// The first element of a row, as an id.

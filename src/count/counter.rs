@@ -1,10 +1,8 @@
 //! From the verdicts on a thread's blocks to tallies.
 
-use fearless_simd::Level;
-
 use super::table::Table;
 use super::weigh::{squared_weight_of, weight_of};
-use crate::judge::Verdicts;
+use crate::judge::{Stage, Verdicts};
 use crate::simd::count_ones;
 use crate::{Amount, Detail, Rule, Sum, Tally};
 
@@ -46,11 +44,11 @@ impl<'a> Counter<'a> {
 }
 
 impl Counting<'_> {
-    pub fn count(&mut self, level: Level, verdicts: &Verdicts<'_>) {
+    pub fn count(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>) {
         let (Verdicts { marks, weights, .. }, tally) = (verdicts, &mut self.tally);
         let amount = |set| {
-            let rows = count_ones(level, set);
-            let weight = weights.map_or(rows as f64, |weights| weight_of(level, set, weights));
+            let rows = count_ones(stage.level, set);
+            let weight = weights.map_or(rows as f64, |weights| weight_of(stage, set, weights));
             Amount { rows, weight: weight.into() }
         };
         let counted = amount(&marks.counted);
@@ -66,11 +64,11 @@ impl Counting<'_> {
         tally.correct.add(amount(&marks.correct));
         tally.nan_rows += marks.nan_rows;
         if let Some(weights) = weights {
-            tally.squared_weight += squared_weight_of(level, &marks.counted, weights);
-            self.weights.count(level, verdicts);
+            tally.squared_weight += squared_weight_of(stage, &marks.counted, weights);
+            self.weights.count(stage, verdicts);
         } else {
             tally.squared_weight += counted.rows as f64;
-            self.rows.count(level, verdicts);
+            self.rows.count(stage, verdicts);
         }
     }
 

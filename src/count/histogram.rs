@@ -6,106 +6,129 @@
 //! | by sets      | a few classes                        | one for each pair, for 64 rows    |
 //! | by cells     | anything else                        | one or two for each row           |
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use super::layout::Shape;
+use super::runs::{Runs, has_long_runs};
 use super::table::{Cell, Table};
-use crate::judge::{Positions, Sides, Verdicts};
-use crate::simd::{Lane, Lanes, Mask, WORD, Word, bits, equal_to, has_bit, load, set_bits, store};
+use crate::array::Pacer;
+use crate::judge::{Positions, Sides, Stage, Verdicts};
+use crate::simd::{Lane, WORD, Word, bits, equal_to, has_bit, load, set_bits, store};
 use crate::{NO_CLASS, Sum};
 
 /// The most classes that are counted by sets.
 const MAX_SET_CLASSES: usize = 4;
-/// Runs are counted whole if they have this many rows on average.
-const MIN_RUN: usize = 8;
-/// The words of a block that are looked at to tell.
-const SAMPLED_WORDS: usize = 4;
-/// The words whose runs are listed before they are added.
-const LISTED_WORDS: usize = 16;
 
 impl Table<u16> {
-    pub fn count(&mut self, level: Level, verdicts: &Verdicts<'_>) {
+    pub fn count(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>) {
         match verdicts.positions {
-            Some(Positions::Bytes(sides)) => self.count_rows(level, sides, verdicts),
-            Some(Positions::Ints(sides)) => self.count_rows(level, sides, verdicts),
+            Some(Positions::Bytes(sides)) => self.count_rows(stage, sides, verdicts),
+            Some(Positions::Ints(sides)) => self.count_rows(stage, sides, verdicts),
             None => unreachable!("a rule that counts pairs asks for predictions"),
         }
     }
 
-    fn count_rows<L: Lane>(&mut self, level: Level, sides: Sides<'_, L>, verdicts: &Verdicts<'_>) {
-        self.fit(sides.classes, sides.may_grow);
+    fn count_rows<L: Lane>(
+        &mut self,
+        stage: &Stage<'_>,
+        sides: Sides<'_, L>,
+        verdicts: &Verdicts<'_>,
+    ) {
         let counted = verdicts.marks.counted.as_slice();
-        if sides.classes <= MAX_SET_CLASSES {
-            dispatch!(level, simd => self.by_sets(simd, sides, counted));
-        } else if dispatch!(level, simd => has_long_runs(simd, sides, counted)) {
-            dispatch!(level, simd => self.by_runs(simd, sides, counted));
+        let is_loose = sides.is_loose();
+        let in_runs = (is_loose || sides.classes > 2)
+            && dispatch!(stage.level, simd => has_long_runs(simd, sides, counted));
+        // Runs touch so few cells that spare classes cost them less than finding the largest would.
+        let sides = if is_loose && !(in_runs && self.has_room_for_square(sides.classes)) {
+            sides.tightened(stage, counted)
         } else {
-            dispatch!(level, simd => self.by_cells(simd, sides, verdicts));
+            sides
+        };
+        self.fit(sides.classes, sides.may_grow, in_runs);
+        if sides.classes <= 2 {
+            dispatch!(stage.level, simd => self.by_sets::<_, L, 2>(simd, stage.pacer, sides, counted));
+        } else if in_runs {
+            dispatch!(stage.level, simd => self.by_runs(simd, stage.pacer, sides, counted));
+        } else if sides.classes <= MAX_SET_CLASSES {
+            dispatch!(stage.level, simd => self.by_sets::<_, L, MAX_SET_CLASSES>(simd, stage.pacer, sides, counted));
+        } else {
+            dispatch!(stage.level, simd => self.by_cells(simd, stage.pacer, sides, verdicts));
         }
     }
 
     /// The rows of a pair are the intersection of a label's set and a prediction's.
     #[cfg_attr(optimized, inline(always))]
-    fn by_sets<S: Simd, L: Lane>(&mut self, simd: S, sides: Sides<'_, L>, counted: &[u64]) {
-        // For each label, its rows with each prediction, and then all of its rows.
-        let mut counts = [[0; MAX_SET_CLASSES + 1]; MAX_SET_CLASSES];
-        let classes = sides.classes.min(MAX_SET_CLASSES);
+    fn by_sets<S: Simd, L: Lane, const CLASSES: usize>(
+        &mut self,
+        simd: S,
+        pacer: &Pacer,
+        sides: Sides<'_, L>,
+        counted: &[u64],
+    ) {
+        // For each label, all of its rows, and those with each prediction.
+        let mut counts = [(0, [0; CLASSES]); CLASSES];
         for ((labels, predictions), &counted) in
-            sides.labels.iter().zip(sides.predictions).zip(counted)
+            pacer.paced(sides.words(counted), CLASSES * (12 * size_of::<L>() + 3 * CLASSES))
         {
-            let mut predicted = [0, 0, 0, 0, u64::MAX];
-            for (class, rows) in predicted[..classes].iter_mut().enumerate() {
+            let mut predicted = [0; CLASSES];
+            for (class, rows) in predicted.iter_mut().enumerate() {
                 *rows = equal_to(simd, predictions, L::of(class as i64));
             }
             let mut left = counted;
-            for (class, counts) in counts[..classes].iter_mut().enumerate() {
-                let is_last = class + 1 == classes;
+            for (class, (all, counts)) in counts.iter_mut().enumerate() {
+                let is_last = class + 1 == CLASSES;
                 let rows =
                     if is_last { left } else { left & equal_to(simd, labels, L::of(class as i64)) };
                 left &= !rows;
+                *all += rows.count_ones();
                 for (count, predicted) in counts.iter_mut().zip(predicted) {
                     *count += (rows & predicted).count_ones();
                 }
             }
         }
-        for (label, [predicted @ .., all]) in (0..).zip(counts) {
+        for (label, (all, predicted)) in (0..).zip(counts) {
             self.add_rows(label, u32::MAX, all - predicted.iter().sum::<u32>());
             (0..).zip(predicted).for_each(|(class, rows)| self.add_rows(label, class, rows));
         }
     }
 
-    /// Lists where the runs start, and then adds each. Apart, neither loop has a branch that
-    /// depends on each run.
+    /// Finds the runs, and then adds each.
     #[cfg_attr(optimized, inline(always))]
-    fn by_runs<S: Simd, L: Lane>(&mut self, simd: S, sides: Sides<'_, L>, counted: &[u64]) {
-        /// Starts that are written whether or not a word has as many.
-        const BATCH: usize = 4;
-        let mut starts = [0u32; LISTED_WORDS * WORD + BATCH];
-        for first in (0..counted.len()).step_by(LISTED_WORDS) {
-            let end = counted.len().min(first + LISTED_WORDS);
-            let mut len = 0;
-            for at in first..end {
-                let mut changes = changes(simd, sides, counted, at) | u64::from(at == first);
-                let listed = len + changes.count_ones() as usize;
-                loop {
-                    for start in &mut starts[len..len + BATCH] {
-                        *start = (at * WORD) as u32 + changes.trailing_zeros();
-                        changes &= changes.wrapping_sub(1);
-                    }
-                    len += BATCH;
-                    if len >= listed {
-                        break;
-                    }
-                }
-                len = listed;
+    fn by_runs<S: Simd, L: Lane>(
+        &mut self,
+        simd: S,
+        pacer: &Pacer,
+        sides: Sides<'_, L>,
+        counted: &[u64],
+    ) {
+        let (labels, predictions) = (sides.labels.as_flattened(), sides.predictions.as_flattened());
+        let (predictions, counted) = (&predictions[..labels.len()], &counted[..sides.labels.len()]);
+        let (mut runs, layout, side) = (Runs::new(), self.layout, self.layout.side as u32);
+        let effort = Runs::WORDS * (60 + 20 * size_of::<L>());
+        for first in pacer.paced((0..counted.len()).step_by(Runs::WORDS), effort) {
+            let borders = runs.find(simd, sides, counted, first);
+            let runs = borders.iter().zip(&borders[1..]).map(|(&start, &end)| {
+                let row = usize::from(start);
+                let rows = if has_bit(counted, row) { end - start } else { 0 };
+                (labels[row].to_u32(), predictions[row].to_u32(), rows)
+            });
+            if layout.shape != Shape::Square {
+                runs.for_each(|(label, prediction, rows)| {
+                    self.add_rows(label, prediction, rows.into())
+                });
+                continue;
             }
-            starts[len] = (end * WORD) as u32;
-            for run in starts[..=len].windows(2) {
-                let row = run[0] as usize;
-                if has_bit(counted, row) {
-                    let (label, prediction) = sides.at(row);
-                    self.add_rows(label, prediction, run[1] - run[0]);
+            // The usual shape, without a branch: a run that is not counted adds nothing.
+            let cells = self.cells.as_mut_slice();
+            for (label, prediction, rows) in runs {
+                let at = label.wrapping_mul(side + 1).wrapping_add(prediction.min(side)) as usize;
+                if let Some(cell) = cells.get_mut(at) {
+                    let wrapped;
+                    (*cell, wrapped) = cell.overflowing_add(rows);
+                    if wrapped {
+                        self.overflow.carry(&layout, at);
+                    }
                 }
             }
         }
@@ -137,22 +160,24 @@ impl Table<u16> {
 }
 
 impl Table<Sum> {
-    pub fn count(&mut self, level: Level, verdicts: &Verdicts<'_>) {
+    pub fn count(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>) {
         match verdicts.positions {
-            Some(Positions::Bytes(sides)) => self.count_weights(level, sides, verdicts),
-            Some(Positions::Ints(sides)) => self.count_weights(level, sides, verdicts),
+            Some(Positions::Bytes(sides)) => self.count_weights(stage, sides, verdicts),
+            Some(Positions::Ints(sides)) => self.count_weights(stage, sides, verdicts),
             None => unreachable!("a rule that counts pairs asks for predictions"),
         }
     }
 
     fn count_weights<L: Lane>(
         &mut self,
-        level: Level,
+        stage: &Stage<'_>,
         sides: Sides<'_, L>,
         verdicts: &Verdicts<'_>,
     ) {
-        self.fit(sides.classes, sides.may_grow);
-        dispatch!(level, simd => self.by_cells(simd, sides, verdicts));
+        let is_loose = sides.is_loose();
+        let sides = if is_loose { sides.tightened(stage, &verdicts.marks.counted) } else { sides };
+        self.fit(sides.classes, sides.may_grow, false);
+        dispatch!(stage.level, simd => self.by_cells(simd, stage.pacer, sides, verdicts));
     }
 }
 
@@ -162,6 +187,7 @@ impl<C: Cell> Table<C> {
     fn by_cells<S: Simd, L: Lane>(
         &mut self,
         simd: S,
+        pacer: &Pacer,
         sides: Sides<'_, L>,
         verdicts: &Verdicts<'_>,
     ) {
@@ -170,7 +196,9 @@ impl<C: Cell> Table<C> {
         let copy_starts = S::u32s::from_fn(simd, |row| (row & (layout.copies - 1)) as u32 * len);
         let spares = S::u32s::from_fn(simd, |row| layout.copies as u32 * len + row as u32);
         let mut cells = [0u32; WORD];
-        for (at, (&counted, &correct)) in marks.counted.iter().zip(&marks.correct).enumerate() {
+        for (at, (&counted, &correct)) in
+            pacer.paced(marks.counted.iter().zip(&marks.correct).enumerate(), 400)
+        {
             let weights =
                 verdicts.weights.filter(|_| C::WEIGHTED).map_or(&[1.0; WORD], |all| &all[at]);
             let (mut label_room, mut prediction_room) = (None, None);
@@ -202,6 +230,11 @@ impl<C: Cell> Table<C> {
             }
             let mut without_cell = 0;
             match layout.shape {
+                Shape::Square if layout.copies == 1 => pass!(counted, |label, prediction| {
+                    label
+                        .simd_eq(prediction)
+                        .select(label + side * (side + 1), label * (side + 1) + prediction)
+                }),
                 Shape::Square => {
                     pass!(counted, |label, prediction| label * (side + 1) + prediction)
                 }
@@ -262,36 +295,4 @@ fn widen<'a, L: Lane>(word: &'a Word<L>, room: &'a mut Option<Word<u32>>) -> &'a
         *wide = lane.to_u32();
     }
     wide
-}
-
-#[cfg_attr(optimized, inline(always))]
-fn has_long_runs<S: Simd, L: Lane>(simd: S, sides: Sides<'_, L>, counted: &[u64]) -> bool {
-    let mut runs = 0;
-    for sample in 0..SAMPLED_WORDS {
-        runs += changes(simd, sides, counted, sample * counted.len() / SAMPLED_WORDS).count_ones();
-    }
-    counted.len() >= SAMPLED_WORDS && runs as usize * MIN_RUN <= SAMPLED_WORDS * WORD
-}
-
-/// The rows of a word that differ from the row before: in being counted or, if both are, in their
-/// pair. What it says of a block's first row means nothing.
-#[cfg_attr(optimized, inline(always))]
-fn changes<S: Simd, L: Lane>(simd: S, sides: Sides<'_, L>, counted: &[u64], at: usize) -> u64 {
-    // The first word has no row before it, so it is compared with the rows after and then shifted.
-    let (first, shift) = if at == 0 { (0, 1) } else { (at * WORD - 1, 0) };
-    let same = match [sides.labels, sides.predictions]
-        .map(|side| side.as_flattened().get(first..=first + WORD))
-    {
-        [Some(labels), Some(predictions)] => bits!(row by Lanes::<S, L>::LEN => {
-            same_as_next::<S, L>(simd, labels, row) & same_as_next::<S, L>(simd, predictions, row)
-        }),
-        _ => 0,
-    };
-    let counted_before = counted[at] << 1 | counted[at.saturating_sub(1)] >> (WORD - 1);
-    !(same << shift) & counted[at] | counted[at] ^ counted_before
-}
-
-#[cfg_attr(optimized, inline(always))]
-fn same_as_next<S: Simd, L: Lane>(simd: S, lanes: &[L], row: usize) -> Mask<S, L> {
-    load::<S, Lanes<S, L>>(simd, lanes, row).simd_eq(load::<S, Lanes<S, L>>(simd, lanes, row + 1))
 }

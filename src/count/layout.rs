@@ -13,10 +13,13 @@ const MAX_SIDE: usize = 4096;
 /// Where only each class's sums are wanted, a square of up to this many classes is still quicker:
 /// it takes one addition for a row, and margins take two.
 const MAX_FOLDED_SIDE: usize = 64;
+/// The same for runs, which leave most cells empty.
+const MAX_FOLDED_SIDE_IN_RUNS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
-    /// A cell for each pair, as in a [`Square`](super::square::Square).
+    /// A cell for each pair, as in a [`Square`](super::square::Square). Hits may go to a further
+    /// line instead, where they share cache lines and pages.
     Square,
     /// A line of each class's hits, one of its misses, and one of its wrong predictions.
     Margins,
@@ -38,8 +41,9 @@ impl Layout {
     pub const EMPTY: Self = Self { shape: Shape::Sparse, side: 0, copies: 1 };
 
     /// The quickest one of at most `most_cells` cells.
-    pub fn new(side: usize, confusion: bool, most_cells: usize) -> Self {
-        let square = side <= if confusion { MAX_SIDE } else { MAX_FOLDED_SIDE };
+    pub fn new(side: usize, confusion: bool, in_runs: bool, most_cells: usize) -> Self {
+        let folded = if in_runs { MAX_FOLDED_SIDE_IN_RUNS } else { MAX_FOLDED_SIDE };
+        let square = side <= if confusion { MAX_SIDE } else { folded };
         let lines = if confusion { Shape::Diagonal } else { Shape::Margins };
         let shapes = [Shape::Square, lines].into_iter().skip(usize::from(!square));
         let sparse = Self { side, ..Self::EMPTY };
@@ -52,7 +56,7 @@ impl Layout {
     /// The cells in one copy.
     pub fn cells(self) -> usize {
         match self.shape {
-            Shape::Square => self.side * (self.side + 1),
+            Shape::Square => self.side * (self.side + 2),
             Shape::Margins => 3 * self.side,
             Shape::Diagonal => self.side,
             Shape::Sparse => 0,
@@ -64,6 +68,7 @@ impl Layout {
         let width = self.side + usize::from(self.shape == Shape::Square);
         let (line, class) = ((cell / width) as i32, (cell % width) as i32);
         match (self.shape, line) {
+            (Shape::Square, _) if line as usize == self.side => (class, class),
             (Shape::Square, _) if class as usize == self.side => (line, NO_CLASS),
             (Shape::Square, _) => (line, class),
             (_, 0) => (class, class),

@@ -4,6 +4,7 @@ mod counter;
 mod histogram;
 mod layout;
 mod pairs;
+mod runs;
 mod square;
 mod sum;
 mod table;

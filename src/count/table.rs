@@ -19,8 +19,8 @@ pub(super) trait Cell: Copy + Default + PartialEq {
     /// Adds a row, and returns whether the cell wrapped round.
     fn add_row(&mut self, weight: f64) -> bool;
     fn sum(self) -> Sum;
-    /// The cells as a square's, if they can be that.
-    fn into_rows(cells: Vec<Self>) -> Result<Vec<u16>, Vec<Self>>;
+    /// The cells as a square's, unless they are weighted.
+    fn into_rows(cells: Vec<Self>) -> Vec<u16>;
 }
 
 impl Cell for u16 {
@@ -36,8 +36,8 @@ impl Cell for u16 {
         f64::from(self).into()
     }
 
-    fn into_rows(cells: Vec<Self>) -> Result<Vec<u16>, Vec<Self>> {
-        Ok(cells)
+    fn into_rows(cells: Vec<Self>) -> Vec<u16> {
+        cells
     }
 }
 
@@ -54,8 +54,8 @@ impl Cell for Sum {
         self
     }
 
-    fn into_rows(cells: Vec<Self>) -> Result<Vec<u16>, Vec<Self>> {
-        Err(cells)
+    fn into_rows(_: Vec<Self>) -> Vec<u16> {
+        unreachable!("weights are never kept dense")
     }
 }
 
@@ -82,8 +82,13 @@ impl<C: Cell> Table<C> {
         Self { layout: Layout::EMPTY, cells: Vec::new(), overflow, most_cells }
     }
 
+    /// Whether a square of this side would cost next to nothing for each row.
+    pub fn has_room_for_square(&self, side: usize) -> bool {
+        side * side * BYTES_PER_ROW * 4 <= self.most_cells
+    }
+
     /// Makes room for this many classes.
-    pub fn fit(&mut self, classes: usize, may_grow: bool) {
+    pub fn fit(&mut self, classes: usize, may_grow: bool, in_runs: bool) {
         if classes <= self.layout.side {
             return;
         }
@@ -91,7 +96,7 @@ impl<C: Cell> Table<C> {
         // Rounding up bounds how often ids that rise through the data start a new table.
         let step = if may_grow { classes.next_power_of_two().div_ceil(16) } else { 1 };
         let side = classes.next_multiple_of(step);
-        self.layout = Layout::new(side, self.overflow.confusion, self.most_cells);
+        self.layout = Layout::new(side, self.overflow.confusion, in_runs, self.most_cells);
         self.cells = vec![C::default(); self.layout.cells() * self.layout.copies + WORD];
     }
 
@@ -104,16 +109,12 @@ impl<C: Cell> Table<C> {
         let layout = std::mem::replace(&mut self.layout, Layout::EMPTY);
         let (mut cells, len) = (std::mem::take(&mut self.cells), layout.cells());
         cells.truncate(len * layout.copies);
-        if layout.shape == Shape::Square && self.overflow.confusion && len > MAX_COPIED_CELLS {
-            cells = match C::into_rows(cells) {
-                Ok(cells) => {
-                    let square = Square { side: layout.side, cells };
-                    return self.overflow.pairs.add_square(Arc::new(square));
-                }
-                Err(cells) => cells,
-            };
-        }
-        for cell in 0..len {
+        let is_kept = layout.shape == Shape::Square
+            && self.overflow.confusion
+            && len > MAX_COPIED_CELLS
+            && !C::WEIGHTED;
+        let kept = if is_kept { layout.side * (layout.side + 1) } else { 0 };
+        for cell in kept..len {
             let copies = || cells[cell..].iter().step_by(len);
             if layout.copies == 1 && cells[cell] == C::default() {
                 continue;
@@ -122,6 +123,11 @@ impl<C: Cell> Table<C> {
             if sum.rounded > 0.0 {
                 self.overflow.add(layout.pair(cell), sum);
             }
+        }
+        if is_kept {
+            cells.truncate(kept);
+            let square = Square { side: layout.side, cells: C::into_rows(cells) };
+            self.overflow.pairs.add_square(Arc::new(square));
         }
     }
 }

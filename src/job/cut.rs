@@ -77,7 +77,8 @@ impl Cut {
         (0..self.rows).step_by(len).map(move |start| start..self.rows.min(start + len))
     }
 
-    pub fn blocks(self, mut rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    /// Each block of a task, and the rows that follow it there.
+    pub fn blocks(self, mut rows: Range<usize>) -> impl Iterator<Item = [Range<usize>; 2]> {
         let is_tiny = self.row_bytes <= TINY_ROW_BYTES && !self.has_scores && !self.weighted;
         let most = if is_tiny { 4 * BLOCK_ROWS } else { BLOCK_ROWS };
         std::iter::from_fn(move || {
@@ -87,7 +88,9 @@ impl Cut {
                 len -= len % WORD;
             }
             rows.start += len;
-            (len > 0).then(|| rows.start - len..rows.start)
+            (len > 0).then(|| {
+                [rows.start - len..rows.start, rows.start..rows.end.min(rows.start + most)]
+            })
         })
     }
 

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use crate::array::{Axes, Operand};
+use crate::array::{Axes, Operand, Pacer};
 use crate::count::Counter;
 use crate::judge::{Block, Stage};
 use crate::rule::{Classes, Shapes};
@@ -206,13 +206,15 @@ impl<'a> Job<'a> {
         let tasks = cut.tasks(engine.threads()).map(|rows| (outputs.take(rows.len()), rows));
         let thread_rows = self.row_count() / engine.threads().min(tasks.len()).max(1);
         let count_task =
-            |counter: &mut Counter<'_>, (mut outputs, rows): (PerRow<'_>, Range<usize>)| {
+            |(counter, pacer): &mut (Counter<'_>, Pacer),
+             (mut outputs, rows): (PerRow<'_>, Range<usize>)| {
                 let mut counting = counter.start(rows.len());
                 Block::borrowed(|block| {
-                    cut.blocks(rows).try_for_each(|rows| {
-                        let stage = self.stage(level, rows, with_predictions);
+                    cut.blocks(rows).try_for_each(|[rows, next]| {
+                        pacer.plan(rows.len(), self.paced_spans(&next));
+                        let stage = self.stage(level, pacer, rows, with_predictions);
                         let verdicts = block.judge(&stage)?;
-                        counting.count(level, &verdicts);
+                        counting.count(&stage, &verdicts);
                         outputs.write(&stage, &verdicts);
                         Ok::<_, Error>(())
                     })
@@ -228,10 +230,15 @@ impl<'a> Job<'a> {
             }
         };
         let counters = engine
-            .run(tasks, || Counter::new(self.rule, thread_rows), count_task, merge)
+            .run(
+                tasks,
+                || (Counter::new(self.rule, thread_rows), Pacer::default()),
+                count_task,
+                merge,
+            )
             .map_err(|error| self.first_error(error, engine))?;
         let mut total = total.unwrap_or_else(|| Tally::new(&self.rule.options.k));
-        counters.into_iter().for_each(|counter| counter.finish(&mut total));
+        counters.into_iter().for_each(|(counter, _)| counter.finish(&mut total));
         Ok(total)
     }
 
@@ -239,8 +246,20 @@ impl<'a> Job<'a> {
         Cut::of(self)
     }
 
-    fn stage(&self, level: Level, rows: Range<usize>, with_predictions: bool) -> Stage<'_> {
-        Stage { job: self, level, rows, with_predictions }
+    /// The addresses of these rows that a pacer is to fetch, in the order that they are needed.
+    fn paced_spans(&self, rows: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let operands = self.weights.iter().chain([&self.y_true, &self.y_pred]);
+        operands.filter_map(|operand| operand.paced_span(rows))
+    }
+
+    fn stage<'b>(
+        &'b self,
+        level: Level,
+        pacer: &'b Pacer,
+        rows: Range<usize>,
+        with_predictions: bool,
+    ) -> Stage<'b> {
+        Stage { job: self, level, pacer, rows, with_predictions }
     }
 
     /// The error for a bad value in the `row`th row visited.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::cut::Cut;
+use crate::array::Pacer;
 use crate::judge::{Block, Verdicts};
 use crate::{Batch, Engine, Error, Job, Order, PairedHits, Rule};
 
@@ -35,15 +36,16 @@ impl<'a> PairedJob<'a> {
 
     /// Counts the rows by which models hit them, each at its rule's first `k`.
     pub fn count(&self, engine: &Engine<'_>) -> Result<PairedHits, Error> {
-        let count_task = |_: &mut (), rows: Range<usize>| {
-            Block::borrowed(|a| Block::borrowed(|b| self.count_rows(engine, [a, b], rows)))
+        let count_task = |pacer: &mut Pacer, rows: Range<usize>| {
+            Block::borrowed(|a| Block::borrowed(|b| self.count_rows(engine, pacer, [a, b], rows)))
         };
         let mut total = PairedHits::default();
         let merge = |paired| {
             total += paired;
             Ok(())
         };
-        let result = engine.run(self.cut.tasks(engine.threads()), || (), count_task, merge);
+        let result =
+            engine.run(self.cut.tasks(engine.threads()), Pacer::default, count_task, merge);
         result.map_err(|error| self.first_error(error, engine))?;
         Ok(total)
     }
@@ -51,13 +53,15 @@ impl<'a> PairedJob<'a> {
     fn count_rows(
         &self,
         engine: &Engine<'_>,
+        pacer: &mut Pacer,
         [block_a, block_b]: [&mut Block; 2],
         rows: Range<usize>,
     ) -> Result<PairedHits, Error> {
         let (mut paired, level) = (PairedHits::default(), engine.isa.level);
-        for rows in self.cut.blocks(rows) {
-            let a = block_a.judge(&self.jobs[0].stage(level, rows.clone(), false))?;
-            let b = block_b.judge(&self.jobs[1].stage(level, rows, false))?;
+        for [rows, next] in self.cut.blocks(rows) {
+            pacer.plan(rows.len(), self.jobs.iter().flat_map(|job| job.paced_spans(&next)));
+            let a = block_a.judge(&self.jobs[0].stage(level, pacer, rows.clone(), false))?;
+            let b = block_b.judge(&self.jobs[1].stage(level, pacer, rows, false))?;
             if a.marks.counted != b.marks.counted {
                 return Err(Error::Options("the two rules ignore different rows"));
             }

@@ -1,7 +1,7 @@
 //! The results that a job can write for each row.
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 
 use crate::judge::{Positions, Sides, Stage, Verdicts};
 use crate::simd::{Lane, WORD, Word, has_bit, store};
@@ -27,7 +27,7 @@ impl PerRow<'_> {
         let (Self { hits, outcomes }, counted) =
             (self.take(verdicts.rows), &verdicts.marks.counted);
         if let (Some(out), Some(hits)) = (hits, verdicts.marks.hits().next()) {
-            write_hits(stage.level, counted, hits, out);
+            write_hits(stage, counted, hits, out);
         }
         let no_class = match stage.job.rule.options.predictions {
             Predictions::Classes | Predictions::Ranked => IGNORED_PREDICTION,
@@ -45,7 +45,7 @@ impl PerRow<'_> {
     }
 }
 
-fn write_hits(level: Level, counted: &[u64], hits: &[u64], out: &mut [f32]) {
+fn write_hits(stage: &Stage<'_>, counted: &[u64], hits: &[u64], out: &mut [f32]) {
     #[cfg_attr(optimized, inline(always))]
     fn write_word<S: Simd>(simd: S, counted: u64, hits: u64, out: &mut Word<f32>) {
         let [miss, hit, ignored] = [0.0, 1.0, f32::NAN];
@@ -59,12 +59,17 @@ fn write_hits(level: Level, counted: &[u64], hits: &[u64], out: &mut [f32]) {
             store(results, out, at);
         }
     }
-    let ((words, rest), mut last) = (out.as_chunks_mut(), [0.0; WORD]);
-    let rows = words.iter_mut().chain([&mut last]).zip(counted.iter().zip(hits));
-    dispatch!(level, simd => for (out, (&counted, &hits)) in rows {
-        write_word(simd, counted, hits, out);
+    let (words, rest) = out.as_chunks_mut();
+    dispatch!(stage.level, simd => {
+        for ((out, &counted), &hits) in stage.pacer.paced(words.iter_mut().zip(counted).zip(hits), 100) {
+            write_word(simd, counted, hits, out);
+        }
+        if let Some((&counted, &hits)) = counted.get(words.len()).zip(hits.get(words.len())) {
+            let mut last = [0.0; WORD];
+            write_word(simd, counted, hits, &mut last);
+            rest.copy_from_slice(&last[..rest.len()]);
+        }
     });
-    rest.copy_from_slice(&last[..rest.len()]);
 }
 
 fn write_outcomes<L: Lane>(

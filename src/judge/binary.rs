@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use super::ids::{IdLane, lane_bytes};
 use super::stage::{Stage, none_of};
 use super::{Buffers, Marks, Positions, Sides, labels};
-use crate::array::{Column, Converted};
+use crate::array::{Converted, Pacer};
 use crate::simd::{WORD, Word, bits, equal_to, load, store};
 use crate::{Argument, DType, Error, Fault, NO_CLASS};
 
@@ -30,10 +30,10 @@ pub(super) fn cut<'a>(
     let (y_pred, bytes) = (&job.y_pred, out.as_mut().map(|(a, b)| (&mut **a, &mut **b)));
     if y_pred.dtype == DType::F32 || y_pred.dtype.size() < size_of::<f32>() {
         let (scores, cut) = (stage.read::<f32>(y_pred, scores), Cut::new(y_pred.dtype, threshold));
-        dispatch!(stage.level, simd => cut.compare(simd, scores, marks, bytes))
+        dispatch!(stage.level, simd => cut.compare(simd, stage.pacer, scores, marks, bytes))
     } else {
         let (scores, cut) = (stage.read::<f64>(y_pred, scores), Cut::new(y_pred.dtype, threshold));
-        dispatch!(stage.level, simd => cut.compare(simd, scores, marks, bytes))
+        dispatch!(stage.level, simd => cut.compare(simd, stage.pacer, scores, marks, bytes))
     }
     .map_err(|row| stage.refuse(Argument::YPred, y_pred, row, Fault::NotAProbability))?;
     marks.hit_where_correct();
@@ -51,9 +51,8 @@ fn mark_ones<L: IdLane>(
     let (buffer, scratch) = (&mut buffers.labels, &mut buffers.scratch);
     let labels = labels::ids::<L>(stage, buffer, scratch, &mut marks.counted)?;
     dispatch!(stage.level, simd => {
-        let mut labels = labels;
-        for (at, ones) in marks.correct.iter_mut().enumerate() {
-            *ones = equal_to(simd, labels.word(at), L::of(1));
+        for (labels, ones) in stage.pacer.paced(labels.iter().zip(&mut marks.correct), 8 * size_of::<L>()) {
+            *ones = equal_to(simd, labels, L::of(1));
         }
     });
     Ok(())
@@ -84,13 +83,16 @@ impl<F: Converted + SimdFloatElement> Cut<F> {
     fn compare<S: Simd>(
         self,
         simd: S,
-        mut scores: Column<'_, F>,
+        pacer: &Pacer,
+        scores: &[Word<F>],
         marks: &mut Marks,
         mut out: Option<Bytes<'_>>,
     ) -> Result<(), usize> {
         let lanes = F::Native::<S>::LEN;
-        for (at, (&counted, correct)) in marks.counted.iter().zip(&mut marks.correct).enumerate() {
-            let (word, ones) = (scores.word(at), *correct);
+        let rows = scores.iter().zip(&marks.counted).zip(&mut marks.correct);
+        for (at, ((word, &counted), correct)) in pacer.paced(rows.enumerate(), 20 * size_of::<F>())
+        {
+            let ones = *correct;
             let mut all_allowed = SimdMask::splat(simd, true);
             let above = bits!(at by lanes => {
                 let scores: F::Native<S> = load(simd, word, at);

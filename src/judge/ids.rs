@@ -6,12 +6,12 @@
 
 use std::ops::RangeInclusive;
 
+use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch};
 use smallvec::{SmallVec, smallvec};
 
 use super::stage::{Stage, none_of};
-use crate::array::{Column, Converted, Operand};
+use crate::array::{Converted, Operand};
 use crate::rule::Classes;
 use crate::simd::{Buffer, Lane, Lanes, Span, Word, bits, equal_to, load};
 use crate::{Argument, DType, IGNORED, Job, NO_CLASS};
@@ -21,7 +21,7 @@ pub(super) trait IdLane: Lane + Converted {}
 impl<L: Lane + Converted> IdLane for L {}
 
 pub(super) struct Ids<'a, L> {
-    pub column: Column<'a, L>,
+    pub words: &'a [Word<L>],
     /// The ids that name a class, or `None` if the dtype can hold no other.
     allowed: Option<Span<L>>,
     ignored: SmallVec<[L; 4]>,
@@ -66,16 +66,16 @@ impl<'a, L: IdLane> Ids<'a, L> {
             look_up(stage, argument, operand, scratch, bytemuck::cast_slice_mut(words));
             let allowed = Some(Span::new(0..=i32::MAX.into()));
             let ignored = smallvec![L::of(IGNORED.into())];
-            return Self { column: Column::cached(words), allowed, ignored };
+            return Self { words, allowed, ignored };
         }
         let allowed = job.classes.bound().map_or(i64::MIN..=i64::MAX, positions);
         let ignore = job.rule.options.ignore.iter().copied();
         Self::new(stage.read(operand, buffer), operand.dtype, allowed, ignore)
     }
 
-    /// For a `column` that was read from `dtype`.
+    /// For `words` that were read from `dtype`.
     pub fn new(
-        column: Column<'a, L>,
+        words: &'a [Word<L>],
         dtype: DType,
         allowed: RangeInclusive<i64>,
         ignore: impl Iterator<Item = i64>,
@@ -85,49 +85,45 @@ impl<'a, L: IdLane> Ids<'a, L> {
         let holds_only_ids = !dtype.is_float() && dtype.size() < size_of::<i64>();
         let allowed = (allowed != held || !holds_only_ids).then(|| Span::new(allowed));
         let ignored = ignore.filter(|id| held.contains(id)).map(L::of).collect();
-        Self { column, allowed, ignored }
+        Self { words, allowed, ignored }
     }
 
     /// As labels: takes the ignored rows out of `counted`, and fails with the first row left whose
     /// id is not allowed.
-    pub fn screen(&mut self, level: Level, counted: &mut [u64]) -> Result<(), usize> {
-        if self.allowed.is_none() && self.ignored.is_empty() {
-            return Ok(());
-        }
-        let (mut column, allowed, ignored) = (self.column, self.allowed, self.ignored.as_slice());
-        self.column = dispatch!(level, simd => {
-            for (at, counted) in counted.iter_mut().enumerate() {
-                let word = column.word(at);
-                *counted &= !among(simd, word, ignored);
-                if let Some(allowed) = allowed {
-                    none_of(allowed.outside(simd, word, *counted), at)?;
+    pub fn screen(&self, stage: &Stage<'_>, counted: &mut [u64]) -> Result<(), usize> {
+        for &id in &self.ignored {
+            dispatch!(stage.level, simd => {
+                for (word, counted) in stage.pacer.paced(self.words.iter().zip(&mut *counted), 8 * size_of::<L>()) {
+                    *counted &= !equal_to(simd, word, id);
                 }
-            }
-            Ok::<_, usize>(column)
-        })?;
-        Ok(())
+            });
+        }
+        self.check(stage, counted, false)
     }
 
     /// As predictions: writes the counted rows whose id is their label's to `same`, and fails with
     /// the first counted row whose id is neither allowed nor ignored.
     pub fn compare(
         &self,
-        level: Level,
-        labels: Column<'_, L>,
+        stage: &Stage<'_>,
+        labels: &[Word<L>],
         counted: &[u64],
         same: &mut [u64],
     ) -> Result<(), usize> {
-        let (allowed, ignored) = (self.allowed, self.ignored.as_slice());
-        dispatch!(level, simd => {
-            let (mut labels, mut column) = (labels, self.column);
-            for (at, (&counted, same)) in counted.iter().zip(same).enumerate() {
-                let word = column.word(at);
-                *same = counted & equal(simd, labels.word(at), word);
-                if let Some(allowed) = allowed {
-                    let strays = allowed.outside(simd, word, counted);
-                    if strays != 0 {
-                        none_of(strays & !among(simd, word, ignored), at)?;
-                    }
+        self.check(stage, counted, true)?;
+        mark_equal(stage, labels, self.words, counted, same);
+        Ok(())
+    }
+
+    fn check(&self, stage: &Stage<'_>, counted: &[u64], may_be_ignored: bool) -> Result<(), usize> {
+        let Some(allowed) = self.allowed else { return Ok(()) };
+        let ignored = if may_be_ignored { self.ignored.as_slice() } else { &[] };
+        dispatch!(stage.level, simd => {
+            let words = self.words.iter().zip(counted).enumerate();
+            for (at, (word, &counted)) in stage.pacer.paced(words, 8 * size_of::<L>()) {
+                let strays = allowed.outside(simd, word, counted);
+                if strays != 0 {
+                    none_of(strays & !among(simd, word, ignored), at)?;
                 }
             }
             Ok(())
@@ -135,8 +131,22 @@ impl<'a, L: IdLane> Ids<'a, L> {
     }
 }
 
+/// Writes the counted rows where the two columns are equal to `same`.
+pub(super) fn mark_equal<L: Lane>(
+    stage: &Stage<'_>,
+    a: &[Word<L>],
+    b: &[Word<L>],
+    counted: &[u64],
+    same: &mut [u64],
+) {
+    let words = a.iter().zip(b).zip(counted).zip(same);
+    dispatch!(stage.level, simd => for (((a, b), counted), same) in stage.pacer.paced(words, 10 * size_of::<L>()) {
+        *same = counted & equal(simd, a, b);
+    });
+}
+
 #[cfg_attr(optimized, inline(always))]
-pub(super) fn equal<S: Simd, L: Lane>(simd: S, a: &Word<L>, b: &Word<L>) -> u64 {
+fn equal<S: Simd, L: Lane>(simd: S, a: &Word<L>, b: &Word<L>) -> u64 {
     bits!(at by Lanes::<S, L>::LEN => {
         load::<S, Lanes<S, L>>(simd, a, at).simd_eq(load::<S, Lanes<S, L>>(simd, b, at))
     })
@@ -162,7 +172,7 @@ fn look_up(
 ) {
     let (job, is_label) = (stage.job, argument == Argument::YTrue);
     let ids = scratch.elements::<i64>(stage.rows.len());
-    operand.convert(stage.level, stage.rows.clone(), ids);
+    stage.convert(operand, ids);
     dispatch!(stage.level, _ => {
         job.classes.look_up(ids, out);
         for &ignored in &job.rule.options.ignore {

@@ -9,6 +9,7 @@
 mod binary;
 mod ids;
 mod labels;
+mod positions;
 mod predicted;
 mod scores;
 mod stage;
@@ -19,9 +20,10 @@ use std::cell::RefCell;
 
 use crate::simd::{Buffer, WORD};
 use crate::{Error, Predictions};
+pub(crate) use positions::{Positions, Sides};
 pub(crate) use stage::Stage;
 use verdicts::Marks;
-pub(crate) use verdicts::{Positions, Sides, Verdicts};
+pub(crate) use verdicts::Verdicts;
 
 /// Room to work out the verdicts on a block.
 #[derive(Default)]

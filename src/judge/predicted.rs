@@ -1,14 +1,10 @@
 //! Rows with predicted ids: one, or several from best to worst.
 
-use fearless_simd::dispatch;
-use fearless_simd::prelude::*;
-
 use super::ids::{IdLane, Ids, lane_bytes};
 use super::stage::Stage;
 use super::{Buffers, Marks, Positions, Sides, labels};
-use crate::array::Column;
 use crate::rule::Classes;
-use crate::simd::{Buffer, Lane, Lanes, Mask, WORD, Word, has_bit, load};
+use crate::simd::{Buffer, Lane, Word, has_bit};
 use crate::{Argument, DType, Error};
 
 pub(super) fn compare<'a>(
@@ -45,20 +41,20 @@ fn compare_in<'a, L: IdLane>(
     let labels = labels::ids::<L>(stage, labels, scratch, &mut marks.counted)?;
     let first = Ids::<L>::read(stage, Argument::YPred, y_pred, predictions, scratch);
     first
-        .compare(stage.level, labels, &marks.counted, &mut marks.correct)
+        .compare(stage, labels, &marks.counted, &mut marks.correct)
         .map_err(|row| stage.refuse_id(Argument::YPred, y_pred, row))?;
     marks.hit_where_correct();
     for rank in 1..y_pred.columns.len.min(stage.job.rule.largest_k as usize) {
-        add_hits_at(stage, rank, Column::cached(labels.words), others, scratch, marks)?;
+        add_hits_at(stage, rank, labels, others, scratch, marks)?;
     }
-    Ok([labels.words, first.column.words])
+    Ok([labels, first.words])
 }
 
 /// Rows whose label is in the column `rank` are hits at each larger `k`.
 fn add_hits_at<L: IdLane>(
     stage: &Stage<'_>,
     rank: usize,
-    labels: Column<'_, L>,
+    labels: &[Word<L>],
     buffer: &mut Buffer,
     scratch: &mut Buffer,
     marks: &mut Marks,
@@ -66,7 +62,7 @@ fn add_hits_at<L: IdLane>(
     let (column, (counted, sets)) = (stage.job.y_pred.column(rank), marks.hits_mut());
     let ids = Ids::<L>::read(stage, Argument::YPred, &column, buffer, scratch);
     let same = scratch.elements(counted.len());
-    ids.compare(stage.level, labels, counted, same)
+    ids.compare(stage, labels, counted, same)
         .map_err(|row| stage.refuse_id(Argument::YPred, &column, row))?;
     for (hits, _) in sets.zip(&stage.job.rule.k).filter(|&(_, &k)| rank < k as usize) {
         hits.iter_mut().zip(&*same).for_each(|(hits, same)| *hits |= same);
@@ -87,9 +83,13 @@ fn sides<'a, L: Lane>(
     let (Classes::Growing, Some(bound)) = (&*job.classes, job.classes.bound()) else {
         return Ok(sides);
     };
-    let largest = dispatch!(stage.level, simd => largest(simd, sides, counted));
-    let classes = bound.min(largest as usize + 1);
-    if job.rule.check_confusion_size(classes).is_err() {
+    let sides = Sides { classes: bound, may_grow: true, ..sides };
+    if size_of::<L>() == 1 {
+        // Any byte will do, so the pass is left to whoever gains by it.
+        return Ok(Sides { classes: 1 << u8::BITS, ..sides });
+    }
+    let sides = sides.tightened(stage, counted);
+    if job.rule.check_confusion_size(sides.classes).is_err() {
         for row in (0..stage.rows.len()).filter(|&row| has_bit(counted, row)) {
             let (label, prediction) = sides.at(row);
             let adds_no_class = prediction as usize >= bound
@@ -98,30 +98,5 @@ fn sides<'a, L: Lane>(
             job.rule.check_confusion_size(class as usize + 1)?;
         }
     }
-    Ok(Sides { classes, may_grow: true, ..sides })
-}
-
-/// The largest label or prediction of the counted rows, or 0.
-#[cfg_attr(optimized, inline(always))]
-fn largest<S: Simd, L: Lane>(simd: S, sides: Sides<'_, L>, counted: &[u64]) -> u32 {
-    // Bytes are unsigned, and compare as signed ones with their top bit flipped. Wider lanes are
-    // signed, so that a negative id that is ignored does not count.
-    let flip = if size_of::<L>() == 1 { L::MIN } else { L::of(0) };
-    let zero = Lanes::<S, L>::splat(simd, flip);
-    let mut largest = zero;
-    for ((labels, predictions), &counted) in sides.labels.iter().zip(sides.predictions).zip(counted)
-    {
-        let mut in_word = zero;
-        for vector in 0..WORD / Lanes::<S, L>::LEN {
-            let at = vector * Lanes::<S, L>::LEN;
-            let mut larger = (load::<S, Lanes<S, L>>(simd, labels, at) ^ flip)
-                .max(load::<S, Lanes<S, L>>(simd, predictions, at) ^ flip);
-            if counted != u64::MAX {
-                larger = Mask::<S, L>::from_bitmask(simd, counted >> at).select(larger, zero);
-            }
-            in_word = in_word.max(larger);
-        }
-        largest = largest.max(in_word);
-    }
-    (largest.reduce_max() ^ flip).to_u32()
+    Ok(sides)
 }

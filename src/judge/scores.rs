@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::ids::{Ids, equal};
+use super::ids::{Ids, mark_equal};
 use super::stage::Stage;
 use super::{Buffers, Marks, Positions, Sides, labels};
 use crate::scan::{Found, Ranking, Scan};
@@ -14,9 +14,9 @@ pub(super) fn scan<'a>(
     buffers: &'a mut Buffers,
     marks: &mut Marks,
 ) -> Result<Option<Positions<'a>>, Error> {
-    let Stage { job, level, ref rows, with_predictions } = *stage;
+    let Stage { job, level, pacer, ref rows, with_predictions } = *stage;
     let Buffers { labels, predictions, others: ranks, scratch } = buffers;
-    let labels = labels::columns(stage, labels, scratch, &mut marks.counted)?.words;
+    let labels = labels::columns(stage, labels, [ranks, scratch], &mut marks.counted)?;
     let ranking = Ranking {
         labels: labels.as_flattened(),
         counted: &marks.counted,
@@ -26,15 +26,12 @@ pub(super) fn scan<'a>(
     };
     let len = rows.len();
     let out = Found { predictions: Found::room(predictions, len), ranks: Found::room(ranks, len) };
-    let has_ranks =
-        Scan { level, operand: &job.y_pred, rows: rows.clone(), scratch, out }.scores(ranking);
+    let has_ranks = Scan { level, pacer, operand: &job.y_pred, rows: rows.clone(), scratch, out }
+        .scores(ranking);
 
     let predictions = &*predictions.words(len);
     if with_predictions || !has_ranks {
-        let rows = labels.iter().zip(predictions).zip(&marks.counted).zip(&mut marks.correct);
-        dispatch!(level, simd => for (((labels, predictions), counted), correct) in rows {
-            *correct = counted & equal(simd, labels, predictions);
-        });
+        mark_equal(stage, labels, predictions, &marks.counted, &mut marks.correct);
     }
     if has_ranks {
         hit_by_rank(stage, ranks.words(len), marks);
@@ -50,25 +47,23 @@ pub(super) fn read_verdicts<'a>(
     buffers: &'a mut Buffers,
     marks: &mut Marks,
 ) -> Result<Option<Positions<'a>>, Error> {
-    let Stage { job, level, ref rows, .. } = *stage;
+    let Stage { job, ref rows, .. } = *stage;
     let Buffers { labels, predictions, others: ranks, scratch } = buffers;
-    let labels = labels::columns(stage, labels, scratch, &mut marks.counted)?;
+    let labels = labels::columns(stage, labels, [ranks, scratch], &mut marks.counted)?;
     let (y_pred, classes) = (&job.y_pred, job.classes.count().unwrap_or(0));
     let allowed = i64::from(NO_CLASS)..=classes as i64 - 1;
     let predictions = stage.read::<i32>(y_pred, predictions);
     Ids::new(predictions, y_pred.dtype, allowed, std::iter::empty())
-        .compare(level, labels, &marks.counted, &mut marks.correct)
+        .compare(stage, labels, &marks.counted, &mut marks.correct)
         .map_err(|row| stage.refuse(Argument::YPred, y_pred, row, Fault::OutOfRange(classes)))?;
 
     let ranks = ranks.words(rows.len());
-    y_pred.column(1).convert(level, rows.clone(), ranks.as_flattened_mut());
-    for (rank, &prediction) in
-        ranks.as_flattened_mut().iter_mut().zip(predictions.words.as_flattened())
-    {
+    stage.convert(&y_pred.column(1), ranks.as_flattened_mut());
+    for (rank, &prediction) in ranks.as_flattened_mut().iter_mut().zip(predictions.as_flattened()) {
         *rank = if prediction == NO_CLASS { Found::MISS } else { *rank };
     }
     hit_by_rank(stage, ranks, marks);
-    Ok(positions(stage, labels.words, predictions.words, marks))
+    Ok(positions(stage, labels, predictions, marks))
 }
 
 /// A negative rank is a miss.
@@ -76,7 +71,8 @@ fn hit_by_rank(stage: &Stage<'_>, ranks: &[Word<i32>], marks: &mut Marks) {
     let (counted, sets) = marks.hits_mut();
     for (hits, &k) in sets.zip(&stage.job.rule.k) {
         let below_k = Span::new(0..=i64::from(k) - 1);
-        dispatch!(stage.level, simd => for ((hits, counted), ranks) in hits.iter_mut().zip(counted).zip(ranks) {
+        let words = hits.iter_mut().zip(counted).zip(ranks);
+        dispatch!(stage.level, simd => for ((hits, counted), ranks) in stage.pacer.paced(words, 40) {
             *hits = counted & below_k.inside(simd, ranks);
         });
     }

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use crate::array::{Column, Converted, Operand};
-use crate::simd::{Buffer, WORD};
+use crate::array::{Converted, Operand, Pacer};
+use crate::simd::{Buffer, WORD, Word};
 use crate::{Argument, Error, Fault, Job};
 
 pub(crate) struct Stage<'a> {
     pub job: &'a Job<'a>,
     pub level: Level,
+    pub pacer: &'a Pacer,
     /// The block's rows among the job's.
     pub rows: Range<usize>,
     /// Whether each row's prediction is wanted, and not only whether it is a hit.
@@ -22,8 +23,12 @@ impl Stage<'_> {
         &self,
         operand: &'a Operand<'_>,
         buffer: &'a mut Buffer,
-    ) -> Column<'a, T> {
-        operand.read(self.level, self.rows.clone(), buffer)
+    ) -> &'a [Word<T>] {
+        operand.read(self.level, self.pacer, self.rows.clone(), buffer)
+    }
+
+    pub(super) fn convert<T: Converted>(&self, operand: &Operand<'_>, out: &mut [T]) {
+        operand.convert(self.level, self.pacer, self.rows.clone(), out);
     }
 
     /// The error for a bad value in a row of the block.

@@ -1,6 +1,7 @@
 //! What is known about a block of rows once it is judged.
 
-use crate::simd::{Lane, WORD, Word};
+use super::Positions;
+use crate::simd::{WORD, Word};
 
 pub(crate) struct Verdicts<'a> {
     pub rows: usize,
@@ -50,31 +51,5 @@ impl Marks {
     pub(super) fn hit_where_correct(&mut self) {
         let sets = self.hits.chunks_exact_mut(self.correct.len());
         sets.for_each(|hits| hits.copy_from_slice(&self.correct));
-    }
-}
-
-/// Each row's label and prediction as class positions, which stay bytes if they came as bytes.
-#[derive(Clone, Copy)]
-pub(crate) enum Positions<'a> {
-    Bytes(Sides<'a, i8>),
-    Ints(Sides<'a, i32>),
-}
-
-/// Positions are read unsigned, and mean nothing in rows that are not counted.
-#[derive(Clone, Copy)]
-pub(crate) struct Sides<'a, L> {
-    pub labels: &'a [Word<L>],
-    pub predictions: &'a [Word<L>],
-    /// Every label is below this. A prediction that is not names no class.
-    pub classes: usize,
-    /// Whether the ids decide the classes, so that a later block may have more.
-    pub may_grow: bool,
-}
-
-impl<L: Lane> Sides<'_, L> {
-    /// A row's label and prediction.
-    #[cfg_attr(optimized, inline(always))]
-    pub fn at(&self, row: usize) -> (u32, u32) {
-        (self.labels.as_flattened()[row].to_u32(), self.predictions.as_flattened()[row].to_u32())
     }
 }

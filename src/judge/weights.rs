@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::stage::{Stage, none_of};
-use crate::array::{Column, Operand};
+use crate::array::{Operand, Pacer};
 use crate::simd::{Buffer, Span, Word, bits, load};
 use crate::{Argument, Error, Fault, MAX_WEIGHT};
 
@@ -15,22 +15,21 @@ pub(super) fn read<'a>(
     counted: &mut [u64],
 ) -> Result<&'a [Word<f64>], Error> {
     let weights = stage.read(operand, buffer);
-    let words = weights.words;
-    dispatch!(stage.level, simd => screen(simd, weights, counted))
+    dispatch!(stage.level, simd => screen(simd, stage.pacer, weights, counted))
         .map_err(|row| stage.refuse(Argument::SampleWeight, operand, row, Fault::BadWeight))?;
-    Ok(words)
+    Ok(weights)
 }
 
 #[cfg_attr(optimized, inline(always))]
 fn screen<S: Simd>(
     simd: S,
-    mut weights: Column<'_, f64>,
+    pacer: &Pacer,
+    weights: &[Word<f64>],
     counted: &mut [u64],
 ) -> Result<(), usize> {
     // As integers, positive floats keep their order, and all other floats lie outside them.
     let positive = Span::<i64>::new(1..=MAX_WEIGHT.to_bits() as i64);
-    for (at, counted) in counted.iter_mut().enumerate() {
-        let word = weights.word(at);
+    for (at, (word, counted)) in pacer.paced(weights.iter().zip(counted).enumerate(), 60) {
         let others = positive.outside(simd, bytemuck::cast_ref(word), *counted);
         if others != 0 {
             let zeros =

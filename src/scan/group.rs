@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lane, Lanes, WORD};
+use crate::simd::{Lane, Lanes};
 
 /// The bytes of each row that are transposed at a time.
 pub(super) const TILE_BYTES: usize = 16;
@@ -60,10 +60,36 @@ impl<'a, S: Simd, L: Lane> Groups<'a, S, L> {
         Self { origin, offsets: below..end }
     }
 
+    /// `count` groups that follow each other from `offset`, if all of them can be read.
     #[cfg_attr(optimized, inline(always))]
-    pub fn at(&self, offset: usize) -> Option<Group<'a, S, L>> {
-        let first = self.origin.first.wrapping_add(offset);
-        self.offsets.contains(&offset).then_some(Group { first, ..self.origin })
+    pub fn at(&self, offset: usize, count: usize) -> Option<Sequence<'a, S, L>> {
+        let rows = isize::try_from(count.checked_sub(1)?.checked_mul(Self::LANES)?).ok()?;
+        let last = offset.checked_add_signed(rows.checked_mul(self.origin.stride)?)?;
+        let first_group = Group { first: self.origin.first.wrapping_add(offset), ..self.origin };
+        (self.offsets.contains(&offset) && self.offsets.contains(&last))
+            .then_some(Sequence { first: first_group, count })
+    }
+}
+
+/// Groups that follow each other. The first and the last were checked, and the others lie between.
+pub(super) struct Sequence<'a, S, L> {
+    first: Group<'a, S, L>,
+    count: usize,
+}
+
+impl<'a, S: Simd, L: Lane> Sequence<'a, S, L> {
+    pub fn rows(&self) -> usize {
+        self.count * Groups::<S, L>::LANES
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    pub fn groups(self) -> impl Iterator<Item = Group<'a, S, L>> {
+        let Self { first: group, count } = self;
+        let step = group.stride.wrapping_mul(Groups::<S, L>::LANES as isize);
+        (0..count).map(move |at| Group {
+            first: group.first.wrapping_offset(step.wrapping_mul(at as isize)),
+            ..group
+        })
     }
 }
 
@@ -78,25 +104,6 @@ impl<S: Simd, L: Lane> Group<'_, S, L> {
         let row = self.first.wrapping_offset(row as isize * self.stride);
         // SAFETY: `Groups` checked the first row and the last, and this part of a row lies between.
         unsafe { row.wrapping_add(column * size_of::<L>()).cast::<T>().read_unaligned() }
-    }
-
-    /// The element in each row's own column; any element where there is no such column.
-    #[cfg_attr(optimized, inline(always))]
-    pub fn pick(&self, columns: &[i32]) -> Lanes<S, L> {
-        let mut picked = [L::of(0); WORD];
-        let lanes = Lanes::<S, L>::LEN;
-        let column = |column: i32| (column as u32 as usize).min(self.columns - 1);
-        if let Some(columns) = columns.get(..lanes) {
-            return SimdBase::from_fn(
-                self.simd,
-                #[cfg_attr(optimized, inline(always))]
-                |row| self.read(row, column(columns[row])),
-            );
-        }
-        for (row, &wanted) in columns.iter().enumerate() {
-            picked[row] = self.read(row, column(wanted));
-        }
-        SimdBase::from_slice(self.simd, &picked[..lanes])
     }
 
     /// One vector for each column of the `index`th tile.

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
 use crate::DType;
-use crate::simd::{Lane, Lanes, Mask};
+use crate::simd::{Lane, Lanes, Mask, to_lanes};
 
 /// Turns the bits of one dtype into keys that compare as its values do.
 pub(super) trait Keys: Copy {
@@ -26,15 +26,39 @@ pub(super) trait Keys: Copy {
     fn zero(self) -> Self::Key;
     fn one(self) -> Self::Key;
 
-    /// Where `keys` rank ahead of `target`. Either answer will do for a NaN.
+    /// Where `keys` rank ahead of `target`. That and `wins_ties` are -1 for true. Either answer
+    /// will do for a NaN.
     #[cfg_attr(optimized, inline(always))]
     fn beats<S: Simd>(
         self,
         keys: Self::Vector<S>,
         target: Self::Vector<S>,
-        wins_ties: Mask<S, Self::Lane>,
-    ) -> Mask<S, Self::Lane> {
-        keys.simd_gt(target) | keys.simd_eq(target) & wins_ties
+        wins_ties: Lanes<S, Self::Lane>,
+    ) -> Lanes<S, Self::Lane> {
+        to_lanes::<S, Self::Lane>(keys.simd_gt(target))
+            | to_lanes::<S, Self::Lane>(keys.simd_eq(target)) & wins_ties
+    }
+
+    /// `[flip, bar]` such that `bits ^ flip` compares with `bar` as its key does with that of
+    /// `target`, which has the same bits in each lane. It is `None` where that saves nothing.
+    #[cfg_attr(optimized, inline(always))]
+    fn shortcut<S: Simd>(self, _target: Lanes<S, Self::Lane>) -> Option<[Lanes<S, Self::Lane>; 2]> {
+        None
+    }
+
+    /// Folds `bits` into `watch`, which starts as 0, so that [`Self::saw_nan`] can tell.
+    #[cfg_attr(optimized, inline(always))]
+    fn watch<S: Simd>(
+        self,
+        watch: Lanes<S, Self::Lane>,
+        bits: Lanes<S, Self::Lane>,
+    ) -> Lanes<S, Self::Lane> {
+        watch | to_lanes::<S, Self::Lane>(self.nans::<S>(self.of::<S>(bits)))
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn saw_nan<S: Simd>(self, watch: Lanes<S, Self::Lane>) -> bool {
+        Self::IS_FLOAT && watch.simd_lt(Self::Lane::of(0)).any_true()
     }
 
     /// Whether all of `count` vectors of `bits` are below `target`, which is no NaN. A NaN is not.
@@ -134,8 +158,27 @@ impl Keys for Halves {
 
     /// No key is `i16::MIN`, so to win a tie is to be above the integer below the target.
     #[cfg_attr(optimized, inline(always))]
-    fn beats<S: Simd>(self, keys: S::i16s, target: S::i16s, wins_ties: S::mask16s) -> S::mask16s {
-        keys.simd_gt(target + wins_ties.to_vector())
+    fn beats<S: Simd>(self, keys: S::i16s, target: S::i16s, wins_ties: S::i16s) -> S::i16s {
+        keys.simd_gt(target + wins_ties).to_vector()
+    }
+
+    /// Against a positive target, signed bits compare as they are. Against a negative one, flipped
+    /// magnitudes put the negative floats in order, and leave the others above. A zero has two forms.
+    #[cfg_attr(optimized, inline(always))]
+    fn shortcut<S: Simd>(self, target: S::i16s) -> Option<[S::i16s; 2]> {
+        let flip = (target >> 15) & i16::MAX;
+        (target[0] & i16::MAX != 0).then_some([flip, target ^ flip])
+    }
+
+    /// The largest magnitude.
+    #[cfg_attr(optimized, inline(always))]
+    fn watch<S: Simd>(self, watch: S::i16s, bits: S::i16s) -> S::i16s {
+        watch.max(bits & i16::MAX)
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn saw_nan<S: Simd>(self, watch: S::i16s) -> bool {
+        watch.simd_gt(self.infinity).any_true()
     }
 
     /// Half the work of making keys. Below a positive target, signed bits compare as they are.

@@ -5,11 +5,14 @@
 //! | Kernel     | Layout                                     | A vector holds            |
 //! |------------|--------------------------------------------|---------------------------|
 //! | [`wide`]   | long rows                                  | part of one row           |
+//! | [`medium`] | rows of a few vectors, for a rank alone    | part of one row           |
 //! | [`narrow`] | short rows                                 | one class of several rows |
 //! | [`planar`] | class axis outside (NCHW, Fortran, frames) | one class of several rows |
 
+mod ahead;
 mod group;
 mod keys;
+mod medium;
 mod narrow;
 mod one_hot;
 mod planar;
@@ -21,8 +24,8 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
-use crate::array::Operand;
-use crate::simd::{Buffer, Lane, WORD};
+use crate::array::{Operand, Pacer, Run};
+use crate::simd::{Buffer, LINE, Lane, WORD};
 use keys::{Keys, WithKeys, with_keys};
 pub(crate) use one_hot::OneHot;
 use standing::{BEST, BEST_AND_RANK, Goal, ONE_HOT, RANK};
@@ -31,6 +34,11 @@ use standing::{BEST, BEST_AND_RANK, Goal, ONE_HOT, RANK};
 const MAX_NARROW_BYTES: usize = 800;
 /// The same for a rank, which is twice the narrow kernel's work and no more of the wide one's.
 const MAX_NARROW_RANK_BYTES: usize = 512;
+
+/// Without predictions, rows of this many bytes are quicker one at a time.
+const MIN_MEDIUM_BYTES: usize = 256;
+/// The same for a rank.
+const MIN_MEDIUM_RANK_BYTES: usize = 176;
 
 /// What to find out about a block of scores.
 #[derive(Clone, Copy, Default)]
@@ -69,11 +77,21 @@ impl Found<'_> {
     pub fn room(buffer: &mut Buffer, rows: usize) -> &mut [i32] {
         buffer.elements(rows + WORD)
     }
+
+    /// The entries of each vector of a run's rows. The last may reach past the run.
+    #[cfg_attr(optimized, inline(always))]
+    fn vectors(&mut self, run: Run, lanes: usize) -> impl ExactSizeIterator<Item = Found<'_>> {
+        let rows = run.start..run.start + run.len.next_multiple_of(lanes);
+        let predictions = self.predictions[rows.clone()].chunks_exact_mut(lanes);
+        let vectors = predictions.zip(self.ranks[rows].chunks_exact_mut(lanes));
+        vectors.map(|(predictions, ranks)| Found { predictions, ranks })
+    }
 }
 
 /// A block of rows to scan, and where the results go.
 pub(crate) struct Scan<'a> {
     pub level: Level,
+    pub pacer: &'a Pacer,
     pub operand: &'a Operand<'a>,
     pub rows: Range<usize>,
     pub scratch: &'a mut Buffer,
@@ -119,6 +137,15 @@ impl WithKeys for (Scan<'_>, Ranking<'_>) {
     fn run<K: Keys>(self, keys: K) -> bool {
         let (scan, ranking) = self;
         let ranks = !ranking.is_top_1();
+        let fewest = if ranks { MIN_MEDIUM_RANK_BYTES } else { MIN_MEDIUM_BYTES };
+        const { assert!(MIN_MEDIUM_RANK_BYTES >= LINE, "a row fills the widest vector") };
+        if !ranking.with_predictions
+            && scan.operand.has_contiguous_rows()
+            && (fewest..=ahead::MAX_BYTES).contains(&scan.operand.row_bytes())
+        {
+            medium::ranks(keys, scan, ranking);
+            return true;
+        }
         if !scan.is_by_lanes::<K>(if ranks { MAX_NARROW_RANK_BYTES } else { MAX_NARROW_BYTES }) {
             wide::scores(keys, scan, ranking);
             return true;

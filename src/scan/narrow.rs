@@ -10,12 +10,15 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::group::{Group, Groups, TILE_BYTES, unrolled};
+use super::group::{Groups, Sequence, TILE_BYTES, unrolled};
 use super::keys::Keys;
 use super::standing::{Goal, Standing, tie_limit};
 use super::{Found, Ranking, Scan};
-use crate::array::{Operand, Run};
+use crate::array::{Operand, PICKED_ROWS, Pacer, Run};
 use crate::simd::{Lane, WORD, load};
+
+/// Longer rows ask for memory on the way, since a long burst of requests would stall the scan.
+const TILES_BETWEEN_FETCHES: usize = 4;
 
 #[inline(never)]
 pub(super) fn scan<K: Keys, const GOAL: Goal>(keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
@@ -29,86 +32,124 @@ fn scan_with<S: Simd, K: Keys, const GOAL: Goal>(
     scan: Scan<'_>,
     ranking: Ranking<'_>,
 ) {
-    let Scan { operand, rows, scratch, mut out, .. } = scan;
+    let Scan { pacer, operand, rows, scratch, mut out, .. } = scan;
     let (len, classes) = (rows.len(), operand.columns.len);
     assert!(classes <= K::Lane::MAX_CLASSES, "a lane numbers the classes");
     let (lanes, tile) = (Groups::<S, K::Lane>::LANES, Groups::<S, K::Lane>::TILE);
     let (padded, ranks) = (classes.next_multiple_of(tile), Standing::<S, K, GOAL>::FINDS_RANK);
-    let (spare, tie_limits) =
-        scratch.elements::<K::Lane>(lanes * padded + len + WORD).split_at_mut(lanes * padded);
+    let (spare, rest) =
+        scratch.elements::<K::Lane>(lanes * padded + 2 * (len + WORD)).split_at_mut(lanes * padded);
+    let (tie_limits, targets) = rest.split_at_mut(len + WORD);
     if ranks {
         for (limit, &label) in tie_limits.iter_mut().zip(ranking.labels) {
             *limit = tie_limit(label, ranking.optimistic, 0, classes);
         }
     }
-    let contiguous = operand.columns.stride == size_of::<K::Lane>() as isize && !operand.swapped;
+    let contiguous = operand.has_contiguous_rows();
     let bytes = if contiguous { operand.bytes } else { &[] };
     let in_place = Groups::<S, K::Lane>::new(simd, bytes, operand.inner.stride, padded);
-
-    let group_bytes = operand.inner.stride.unsigned_abs().saturating_mul(lanes);
     let in_pairs = !ranks
         && contiguous
         && classes == 2
         && operand.inner.stride as usize == operand.row_bytes();
+    // A scan that fetches its own rows keeps memory busy enough.
+    let row_effort = (operand.row_bytes() / 3 + 3) * if ranks { 2 } else { 1 };
+    let row_effort = if operand.looks_ahead() { 0 } else { row_effort };
 
-    for run in operand.runs(rows) {
-        let mut done = 0;
+    for mut run in operand.runs(rows) {
         if in_pairs {
-            done = run.len - run.len % lanes;
-            see_pairs::<S, K, GOAL>(simd, keys, operand, Run { len: done, ..run }, &mut out);
+            let done = see_pairs::<S, K, GOAL>(simd, keys, pacer, operand, run, &mut out);
+            run = run.part(done, run.len);
         }
-        let mut lookahead = operand.lookahead(Run { len: run.len - done, ..run }, Some(lanes));
-        // Lanes past a run's end hold whatever follows it. The next run's results replace theirs.
-        for turn in 0..(run.len - done).div_ceil(lanes) {
-            let row = done + lookahead.piece_at(turn) * lanes;
-            let (at, passed) = (run.start + row, turn.wrapping_mul(group_bytes));
-            let group = match in_place.at(run.offset_of(row)) {
-                Some(group) => group,
-                None => copy_group(simd, operand, run, row, padded, spare),
-            };
-            let mut standing = Standing::<S, K, GOAL>::new(simd);
+        let mut pieces = operand.pieces(run, if ranks { lanes.max(PICKED_ROWS) } else { lanes });
+        for _ in
+            pacer.paced(0..run.len.div_ceil(pieces.rows()), pieces.rows().min(run.len) * row_effort)
+        {
+            let whole = pieces.next().expect("the pieces were counted");
             if ranks {
-                standing.target = keys.of::<S>(group.pick(&ranking.labels[at..]));
-                standing.tie_limit = load(simd, tie_limits, at);
+                operand.pick(
+                    simd.level(),
+                    whole,
+                    &ranking.labels[whole.start..],
+                    &mut targets[whole.start..],
+                );
             }
-            for index in 0..classes / tile {
-                lookahead.pass(passed.wrapping_add(index * lanes * TILE_BYTES));
-                let columns = group.transpose(index);
-                unrolled!(column < tile => standing.see(keys, keys.of::<S>(columns[column])));
+            let mut piece = whole;
+            while piece.len > 0 {
+                // As many groups as can be read in place, which is nearly always all, or one copy.
+                let count = piece.len.div_ceil(lanes);
+                let sequence =
+                    match in_place.at(piece.offset, count).or_else(|| in_place.at(piece.offset, 1))
+                    {
+                        Some(sequence) => sequence,
+                        None => copy_group(simd, operand, piece, padded, spare),
+                    };
+                // Lanes past a run's end hold whatever follows it. The next run's results replace theirs.
+                let done = piece.part(0, sequence.rows());
+                let labels = targets[done.start..]
+                    .chunks_exact(lanes)
+                    .zip(tie_limits[done.start..].chunks_exact(lanes));
+                for (at, ((group, out), (targets, tie_limits))) in
+                    sequence.groups().zip(out.vectors(done, lanes)).zip(labels).enumerate()
+                {
+                    let mut standing = Standing::<S, K, GOAL>::new(simd);
+                    if ranks {
+                        standing.target = keys.of::<S>(load(simd, targets, 0));
+                        standing.tie_limit = load(simd, tie_limits, 0);
+                    }
+                    for index in 0..classes / tile {
+                        if index % TILES_BETWEEN_FETCHES == TILES_BETWEEN_FETCHES - 1 {
+                            pieces.pass(
+                                lanes * (at * classes * size_of::<K::Lane>() + index * TILE_BYTES),
+                            );
+                        }
+                        let columns = group.transpose(index);
+                        unrolled!(column < tile => standing.see(keys, keys.of::<S>(columns[column])));
+                    }
+                    if classes % tile > 0 {
+                        let columns = group.transpose(classes / tile);
+                        unrolled!(column < tile - 1 => if column < classes % tile {
+                            standing.see(keys, keys.of::<S>(columns[column]));
+                        });
+                    }
+                    standing.conclude(keys, out, |lane, _| lane);
+                }
+                piece = piece.part(done.len, piece.len);
             }
-            if classes % tile > 0 {
-                let columns = group.transpose(classes / tile);
-                unrolled!(column < tile - 1 => if column < classes % tile {
-                    standing.see(keys, keys.of::<S>(columns[column]));
-                });
-            }
-            lookahead.pass(passed.wrapping_add(group_bytes));
-            standing.conclude(keys, &mut out, at, |lane, _| lane);
+            pieces.fetch_rest();
         }
     }
 }
 
-/// Two classes would leave most of each 16 bytes unused, but come apart in a single step.
+/// Two classes would leave most of each 16 bytes unused, but come apart in a single step. Returns
+/// how many of the run's rows it did.
 #[cfg_attr(optimized, inline(always))]
 fn see_pairs<S: Simd, K: Keys, const GOAL: Goal>(
     simd: S,
     keys: K,
+    pacer: &Pacer,
     operand: &Operand<'_>,
     run: Run,
     out: &mut Found<'_>,
-) {
+) -> usize {
+    /// The rows between two requests for memory.
+    const STEP: usize = 32;
     let (lanes, size) = (K::Vector::<S>::LEN, size_of::<K::Lane>());
-    let pairs = &operand.bytes[run.offset..][..run.len * 2 * size];
-    let mut lookahead = operand.lookahead(run, None);
-    for (index, group) in pairs.chunks_exact(2 * lanes * size).enumerate() {
-        lookahead.pass((index + 1) * group.len());
-        let (low, high) = group.split_at(lanes * size);
-        let (first, second) = keys.load(simd, low).deinterleave(keys.load(simd, high));
-        let mut standing = Standing::<S, K, GOAL>::new(simd);
-        standing.see(keys, first);
-        standing.see(keys, second);
-        standing.conclude(keys, out, run.start + index * lanes, |lane, _| lane);
+    let rows = STEP.max(lanes);
+    let run = run.part(0, run.len - run.len % rows);
+    let steps = operand.bytes[run.offset..][..run.len * 2 * size].chunks_exact(rows * 2 * size);
+    for (pairs, mut out) in pacer.paced(steps.zip(out.vectors(run, rows)), rows * (size + 4) / 4) {
+        let whole = Run { start: 0, len: rows, ..run };
+        for (pairs, out) in pairs.chunks_exact(2 * lanes * size).zip(out.vectors(whole, lanes)) {
+            let (low, high) = pairs.split_at(lanes * size);
+            let (first, second) = keys.load(simd, low).deinterleave(keys.load(simd, high));
+            let mut standing = Standing::<S, K, GOAL>::new(simd);
+            standing.see(keys, first);
+            standing.see(keys, second);
+            standing.conclude(keys, out, |lane, _| lane);
+        }
     }
+    run.len
 }
 
 /// A group of rows that are not contiguous, or are too near the end of their buffer.
@@ -117,14 +158,13 @@ fn copy_group<'a, S: Simd, L: Lane>(
     simd: S,
     operand: &Operand<'_>,
     run: Run,
-    first_row: usize,
     padded: usize,
     spare: &'a mut [L],
-) -> Group<'a, S, L> {
-    for (row, copy) in (first_row..run.len).zip(spare.chunks_exact_mut(padded)) {
+) -> Sequence<'a, S, L> {
+    for (row, copy) in (0..run.len).zip(spare.chunks_exact_mut(padded)) {
         operand.across(run, row).gather(&mut copy[..operand.columns.len]);
     }
     let stride = (padded * size_of::<L>()) as isize;
     let groups = Groups::new(simd, bytemuck::cast_slice(spare), stride, padded);
-    groups.at(0).expect("the spare memory holds a group")
+    groups.at(0, 1).expect("the spare memory holds a group")
 }

@@ -66,9 +66,12 @@ fn scan_with<S: Simd, K: Keys, const GOAL: Goal>(
         // A negative lane is a code. Any other adds to what was carried, if anything was.
         let carried = if most < classes { -1 } else { 0 };
         let widen = move |lane, before| if lane < 0 { lane } else { lane + (before & carried) };
-        for row in (0..run.len).step_by(Planes::<S, K, GOAL>::LANES) {
-            let standing = planes.standings.load::<S, GOAL>(simd, keys, row, 0);
-            standing.conclude(keys, &mut out, run.start + row, widen);
+        let lanes = Planes::<S, K, GOAL>::LANES;
+        for (vector, out) in out.vectors(run, lanes).enumerate() {
+            planes
+                .standings
+                .load::<S, GOAL>(simd, keys, vector * lanes, 0)
+                .conclude(keys, out, widen);
         }
     }
 }
@@ -94,7 +97,12 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
         }
         if Self::FINDS_RANK {
             let targets = &mut self.standings.target[..run.len.next_multiple_of(Self::LANES)];
-            self.operand.pick(run, labels, bytemuck::cast_slice_mut::<_, K::Lane>(targets));
+            self.operand.pick(
+                self.simd.level(),
+                run,
+                labels,
+                bytemuck::cast_slice_mut::<_, K::Lane>(targets),
+            );
             for targets in targets.chunks_exact_mut(Self::LANES) {
                 self.keys.load(self.simd, bytemuck::cast_slice(targets)).store_slice(targets);
             }
@@ -145,9 +153,15 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
         }
         let planes = planes.map(|plane| &plane[..lines]);
         let ahead = Ahead::new(operand, runs, first..first + N, lines, Self::FINDS_RANK);
-        for line in 0..lines {
-            ahead.fetch(line);
-            let mut standings = self.standings.part(line * (LINE / Self::SIZE), LINE / Self::SIZE);
+        let mut all = self.standings.part(0, lines * (LINE / Self::SIZE));
+        let mut starts = ahead.near;
+        for (line, mut standings) in (0..lines).zip(all.lines()) {
+            if line == ahead.turn {
+                starts = ahead.far;
+            }
+            for start in starts {
+                prefetch(start.wrapping_add(line * LINE));
+            }
             for row in (0..LINE / Self::SIZE).step_by(Self::LANES) {
                 let mut standing = standings.load::<S, GOAL>(simd, keys, row, first - base);
                 for plane in planes {
@@ -218,13 +232,6 @@ impl Ahead {
             near: starts(run, classes).map(|start| start.wrapping_add(lead * LINE)),
             far: next.map(|start| start.wrapping_sub((lines - lead) * LINE)),
             turn: lines - lead,
-        }
-    }
-
-    #[cfg_attr(optimized, inline(always))]
-    fn fetch(&self, line: usize) {
-        for start in if line < self.turn { &self.near } else { &self.far } {
-            prefetch(start.wrapping_add(line * LINE));
         }
     }
 }

@@ -12,7 +12,7 @@ use fearless_simd::prelude::*;
 use super::keys::Keys;
 use super::{Found, OneHot};
 use crate::NO_CLASS;
-use crate::simd::{Lane, Lanes, Mask};
+use crate::simd::{Lane, Lanes, Mask, to_lanes};
 
 /// What a scan finds. It is a constant of each compiled kernel, which keeps only the fields of a
 /// [`Standing`] that it needs.
@@ -47,6 +47,7 @@ pub(super) struct Standing<S: Simd, K: Keys, const GOAL: Goal> {
 impl<S: Simd, K: Keys, const GOAL: Goal> Standing<S, K, GOAL> {
     pub const FINDS_BEST: bool = GOAL & BEST != 0;
     pub const FINDS_RANK: bool = GOAL & RANK != 0;
+    pub const KEEPS_TOP: bool = Self::FINDS_BEST || K::UNORDERED.is_none();
 
     /// Before any class. For a rank, `target` and `tie_limit` are still to be set.
     #[cfg_attr(optimized, inline(always))]
@@ -70,9 +71,8 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Standing<S, K, GOAL> {
     #[cfg_attr(optimized, inline(always))]
     pub fn see(&mut self, keys: K, next: K::Vector<S>) {
         if Self::FINDS_RANK {
-            let is_ahead = keys.beats::<S>(next, self.target, self.class.simd_lt(self.tie_limit));
-            let zero = Lanes::<S, K::Lane>::splat(next.token(), K::Lane::of(0));
-            self.ahead += is_ahead.select(zero + K::Lane::of(1), zero);
+            let wins_ties = to_lanes::<S, K::Lane>(self.class.simd_lt(self.tie_limit));
+            self.ahead -= keys.beats::<S>(next, self.target, wins_ties);
         }
         if GOAL == ONE_HOT {
             self.second = self.second.max(self.top.min(next));
@@ -83,7 +83,7 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Standing<S, K, GOAL> {
         if Self::FINDS_BEST {
             self.first = next.simd_gt(self.top).select(self.class, self.first);
         }
-        if Self::FINDS_BEST || K::UNORDERED.is_none() {
+        if Self::KEEPS_TOP {
             self.top = self.top.max(next);
         }
         if K::UNORDERED.is_some() {
@@ -92,30 +92,24 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Standing<S, K, GOAL> {
         self.class += K::Lane::of(1);
     }
 
-    /// Writes the results of the rows from `row`, after their last class.
+    /// Writes the results to the start of `out`, after their last class.
     ///
     /// `widen` gives a result from its lane, and from the entry that it replaces.
     #[cfg_attr(optimized, inline(always))]
-    pub fn conclude(
-        &self,
-        keys: K,
-        out: &mut Found<'_>,
-        row: usize,
-        widen: impl Fn(i32, i32) -> i32 + Copy,
-    ) {
+    pub fn conclude(&self, keys: K, out: Found<'_>, widen: impl Fn(i32, i32) -> i32 + Copy) {
         let nans = if K::UNORDERED.is_some() { self.nans } else { keys.nans::<S>(self.top) };
         if GOAL == ONE_HOT {
             let repeated = self.second.simd_eq(self.top);
             let labels =
                 OneHot::labels::<S, K>(keys, self.low, self.top, repeated, nans, self.first);
-            write::<S, K::Lane>(labels, &mut out.predictions[row..], widen);
+            write::<S, K::Lane>(labels, out.predictions, widen);
         } else if Self::FINDS_BEST {
             let predictions = replace::<S, K::Lane>(self.first, nans, NO_CLASS);
-            write::<S, K::Lane>(predictions, &mut out.predictions[row..], widen);
+            write::<S, K::Lane>(predictions, out.predictions, widen);
         }
         if Self::FINDS_RANK {
             let ranks = replace::<S, K::Lane>(self.ahead, nans, Found::MISS);
-            write::<S, K::Lane>(ranks, &mut out.ranks[row..], widen);
+            write::<S, K::Lane>(ranks, out.ranks, widen);
         }
     }
 }

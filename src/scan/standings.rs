@@ -39,6 +39,29 @@ impl<'a, K: Keys> Standings<'a, K> {
         Standings::<K> { top, first, target, tie_limit, ahead, second, low }.into_part(start, len)
     }
 
+    /// The standings of each cache line's rows.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn lines(&mut self) -> impl Iterator<Item = Standings<'_, K>> {
+        let (rows, Self { top, first, target, tie_limit, ahead, second, low }) =
+            (LINE / size_of::<K::Lane>(), self);
+        let keys = (top.chunks_exact_mut(rows).zip(target.chunks_exact_mut(rows)))
+            .zip(second.chunks_exact_mut(rows).zip(low.chunks_exact_mut(rows)));
+        let lanes = (first.chunks_exact_mut(rows).zip(tie_limit.chunks_exact_mut(rows)))
+            .zip(ahead.chunks_exact_mut(rows));
+        keys.zip(lanes).map(
+            #[cfg_attr(optimized, inline(always))]
+            |(((top, target), (second, low)), ((first, tie_limit), ahead))| Standings {
+                top,
+                first,
+                target,
+                tie_limit,
+                ahead,
+                second,
+                low,
+            },
+        )
+    }
+
     /// Lengths that are visibly equal share one bounds check.
     #[cfg_attr(optimized, inline(always))]
     fn into_part(self, start: usize, len: usize) -> Self {
@@ -64,8 +87,12 @@ impl<'a, K: Keys> Standings<'a, K> {
     ) -> Standing<S, K, GOAL> {
         let mut standing = Standing::<S, K, GOAL>::new(simd);
         standing.class += K::Lane::of(class as i64);
-        standing.top = load(simd, self.top, row);
-        standing.nans = keys.nans::<S>(standing.top);
+        let top = load(simd, self.top, row);
+        standing.nans = keys.nans::<S>(top);
+        // Storing back what was loaded, but for the NaNs, would become a slow masked store.
+        if Standing::<S, K, GOAL>::KEEPS_TOP {
+            standing.top = top;
+        }
         if Standing::<S, K, GOAL>::FINDS_BEST {
             standing.first = load(simd, self.first, row);
         }

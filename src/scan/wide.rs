@@ -11,10 +11,10 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::keys::Keys;
-use super::{Found, OneHot, Ranking, Scan};
+use super::{Found, OneHot, Ranking, Scan, ahead};
 use crate::NO_CLASS;
-use crate::array::{Lookahead, Operand, Run, STREAMS, Strip};
-use crate::simd::{Lane, Lanes, Mask, has_bit};
+use crate::array::{Lookahead, Operand, Pieces, Run, STREAMS, Strip};
+use crate::simd::{Buffer, Lane, Mask, has_bit};
 
 /// One bit for each element of a stretch.
 type Bits = u128;
@@ -24,6 +24,9 @@ type Bits = u128;
 const LONG_ROW_BYTES: usize = 80 << 10;
 /// How far ahead those streams are fetched.
 const LEAD_BYTES: usize = 2 << 10;
+
+/// The bytes that are skimmed for rivals between two branches.
+const SKIM_BYTES: usize = 512;
 
 /// The elements in a stretch, which a row must have at least.
 pub(super) const fn stretch<K: Keys>() -> usize {
@@ -42,19 +45,16 @@ pub(super) fn one_hot<K: Keys>(keys: K, scan: Scan<'_>) {
 
 #[cfg_attr(optimized, inline(always))]
 fn scores_with<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
-    let Scan { operand, rows, out, .. } = scan;
-    let mut copy = [K::Lane::of(0); Bits::BITS as usize];
+    let Scan { operand, rows, scratch, out, .. } = scan;
     let in_streams = operand.row_bytes() >= LONG_ROW_BYTES && !ranking.with_predictions;
     for run in operand.runs(rows) {
-        let lookahead = if in_streams { Lookahead::IDLE } else { operand.lookahead(run, Some(1)) };
-        let mut row = Row::new(simd, keys, operand, lookahead, &mut copy);
-        for turn in 0..run.len {
-            let at = row.take_turn(run, turn);
+        let mut row = Row::new(simd, keys, operand, run, scratch);
+        while let Some(at) = row.advance() {
             let label = (ranking.labels[at] as u32).min(row.classes as u32 - 1) as i32;
             let (mut prediction, mut rank) = (NO_CLASS, Found::MISS);
             let mut needs_rank = has_bit(ranking.counted, at);
             if !needs_rank {
-                row.lookahead.skip(row.passed + operand.row_bytes());
+                row.pieces.leave_out(row.passed + operand.row_bytes());
             } else if ranking.with_predictions {
                 let best = row.best::<false>();
                 prediction = if keys.is_nan(best.top) { NO_CLASS } else { best.first };
@@ -72,12 +72,10 @@ fn scores_with<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking: Rank
 
 #[cfg_attr(optimized, inline(always))]
 fn one_hot_with<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>) {
-    let Scan { operand, rows, out, .. } = scan;
-    let mut copy = [K::Lane::of(0); Bits::BITS as usize];
+    let Scan { operand, rows, scratch, out, .. } = scan;
     for run in operand.runs(rows) {
-        let mut row = Row::new(simd, keys, operand, operand.lookahead(run, Some(1)), &mut copy);
-        for turn in 0..run.len {
-            let at = row.take_turn(run, turn);
+        let mut row = Row::new(simd, keys, operand, run, scratch);
+        while let Some(at) = row.advance() {
             let Best { low, top, first, repeated } = row.best::<true>();
             let [low, top] = [low, top].map(|key| K::Vector::<S>::splat(simd, key));
             let (repeated, zero) =
@@ -108,8 +106,11 @@ struct Row<'a, S, K: Keys> {
     /// The row, or nothing if it is not contiguous, and then stretches pass through `copy`.
     bytes: &'a [u8],
     copy: &'a mut [K::Lane],
-    lookahead: Lookahead,
-    /// The bytes of the run that were scanned before this row.
+    pieces: Pieces,
+    /// The current piece, and how many of its rows have been started.
+    piece: Run,
+    started: usize,
+    /// The bytes of the piece that were scanned before this row.
     passed: usize,
 }
 
@@ -118,90 +119,89 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
     const STRETCH: usize = stretch::<K>();
 
     #[cfg_attr(optimized, inline(always))]
-    fn new(
-        simd: S,
-        keys: K,
-        operand: &'a Operand<'a>,
-        lookahead: Lookahead,
-        copy: &'a mut [K::Lane],
-    ) -> Self {
-        let classes = operand.columns.len;
+    fn new(simd: S, keys: K, operand: &'a Operand<'a>, run: Run, scratch: &'a mut Buffer) -> Self {
+        let (classes, copy) =
+            (operand.columns.len, scratch.elements(ahead::MAX_BYTES / Self::SIZE));
         assert!(classes >= Self::STRETCH, "the last stretch reaches back into the row");
-        let elements = Strip { bytes: &[], offset: 0, stride: 0, swapped: false };
-        Self { simd, keys, operand, classes, elements, bytes: &[], copy, lookahead, passed: 0 }
+        let (elements, pieces, piece) =
+            (operand.across(run, 0), operand.pieces(run, 1), run.part(0, 0));
+        Self {
+            simd,
+            keys,
+            operand,
+            classes,
+            elements,
+            bytes: &[],
+            copy,
+            pieces,
+            piece,
+            started: 0,
+            passed: 0,
+        }
     }
 
     /// Moves to the row whose turn it is, and returns its position in the block.
     #[cfg_attr(optimized, inline(always))]
-    fn take_turn(&mut self, run: Run, turn: usize) -> usize {
-        let (operand, row) = (self.operand, self.lookahead.piece_at(turn));
-        self.elements = operand.across(run, row);
-        self.passed = turn * run.stride.unsigned_abs();
+    fn advance(&mut self) -> Option<usize> {
+        if self.started == self.piece.len {
+            (self.piece, self.started) = (self.pieces.next()?, 0);
+        }
+        let row = self.started;
+        (self.started, self.passed) = (row + 1, row * self.piece.stride.unsigned_abs());
+        self.elements = self.operand.across(self.piece, row);
         let bytes = self.elements.contiguous(Self::SIZE);
         self.bytes = bytes.get(..self.classes * Self::SIZE).unwrap_or(&[]);
-        run.start + row
+        Some(self.piece.start + row)
     }
 
     #[cfg_attr(optimized, inline(always))]
     fn rank(&mut self, label: usize, ranking: &Ranking<'_>, in_streams: bool) -> i32 {
-        let (keys, classes) = (self.keys, self.classes);
-        let bits = self.elements.read(label);
-        let target = keys.of::<S>(SimdBase::splat(self.simd, bits));
+        let (simd, keys, classes) = (self.simd, self.keys, self.classes);
+        let (bits, skim) = (self.elements.read(label), SKIM_BYTES / Self::SIZE);
+        let tie_limit = if ranking.optimistic { 0 } else { label };
+        if classes * Self::SIZE <= ahead::MAX_BYTES {
+            self.pieces.pass(self.passed + classes * Self::SIZE);
+            return ahead::count(simd, keys, self.part(0, classes), bits, [tie_limit, 0]);
+        }
+        const { assert!(SKIM_BYTES <= ahead::MAX_BYTES, "a longer row has a whole skim") };
+        let target = keys.of::<S>(SimdBase::splat(simd, bits));
         if keys.is_nan(target[0]) {
             return Found::MISS;
         }
-        let tie_limit = if ranking.optimistic { 0 } else { label };
         // One stream starts at the label, where a closer look is certain, and wraps round. A hit then
         // takes the same branches in every row. Several streams take turns from the start.
         let (mut start, stride, total, skew) = if !in_streams {
-            (
-                label - label % Self::STRETCH,
-                Self::STRETCH,
-                classes.next_multiple_of(Self::STRETCH),
-                0,
-            )
+            (label - label % skim, skim, classes.next_multiple_of(skim), 0)
         } else {
-            let stride = classes.div_ceil(STREAMS).next_multiple_of(Self::STRETCH);
-            if !self.bytes.is_empty() && self.operand.is_stream {
-                let (address, stripe_bytes) = (self.elements.address(), stride * Self::SIZE);
-                self.lookahead = Lookahead::striped(address, stripe_bytes, LEAD_BYTES);
-                self.passed = 0;
-            }
-            (0, stride, stride * STREAMS, Self::STRETCH)
+            let stride = classes.div_ceil(STREAMS).next_multiple_of(skim);
+            (0, stride, stride * STREAMS, skim)
         };
+        let mut streams = Lookahead::IDLE;
+        if in_streams && self.operand.looks_ahead() {
+            streams = Lookahead::striped(self.elements.address(), stride * Self::SIZE, LEAD_BYTES);
+        }
         let mut rank = 0;
-        for seen in (0..total).step_by(Self::STRETCH) {
-            self.lookahead.pass(self.passed + seen * Self::SIZE);
-            let stretch = self.stretch(start);
-            if start < classes
-                && !keys.all_below::<S>(
-                    target,
-                    Stretch::<S, K>::VECTORS,
-                    #[cfg_attr(optimized, inline(always))]
-                    |index| stretch.lanes(index),
-                )
-            {
-                let own = Bits::from(label.wrapping_sub(start) < Self::STRETCH)
-                    << (label % Self::STRETCH);
-                let rivals = stretch.bits(
-                    #[cfg_attr(optimized, inline(always))]
-                    |keys| !keys.simd_lt(target),
-                ) & !own;
-                if rivals != 0 {
-                    let wins_ties = low_bits::<S, K>(tie_limit.saturating_sub(start));
-                    let above = stretch.bits(
-                        #[cfg_attr(optimized, inline(always))]
-                        |keys| keys.simd_gt(target),
-                    );
-                    rank += (above | (rivals & wins_ties)).count_ones() as i32;
-                    if rank >= ranking.limit
-                        || stretch.bits(
-                            #[cfg_attr(optimized, inline(always))]
-                            |next| keys.nans::<S>(next),
-                        ) != 0
-                    {
-                        return Found::MISS;
-                    }
+        for seen in (0..total / skim).map(|skims| skims * SKIM_BYTES) {
+            if in_streams {
+                streams.pass(seen + SKIM_BYTES);
+            } else {
+                self.pieces.pass(self.passed + seen + SKIM_BYTES);
+            }
+            // Near the row's end, a skim also holds some elements that came before.
+            let from = start.min(classes - skim);
+            let (scores, width) = (self.part(from, skim), K::Vector::<S>::LEN * Self::SIZE);
+            let all_below = keys.all_below::<S>(
+                target,
+                SKIM_BYTES / width,
+                #[cfg_attr(optimized, inline(always))]
+                |index| ahead::lanes::<S, K::Lane>(simd, &scores[index * width..]),
+            );
+            if !all_below && start < classes {
+                let limits = [tie_limit.saturating_sub(from), start - from];
+                let more = ahead::count(simd, keys, scores, bits, limits);
+                rank += more;
+                if more == Found::MISS || rank >= ranking.limit {
+                    return Found::MISS;
                 }
             }
             start += stride;
@@ -217,7 +217,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         let mut low = K::Vector::<S>::splat(simd, K::HIGHEST);
         let mut nans = Mask::<S, K::Lane>::splat(simd, false);
         for start in (0..self.classes).step_by(Self::STRETCH) {
-            self.lookahead.pass(self.passed + start * Self::SIZE);
+            self.pieces.pass(self.passed + start * Self::SIZE);
             let stretch = self.stretch(start);
             let (mut lows, mut tops) = (stretch.vector(0), stretch.vector(0));
             for index in 0..Stretch::<S, K>::VECTORS {
@@ -261,16 +261,21 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
     #[cfg_attr(optimized, inline(always))]
     fn stretch(&mut self, start: usize) -> Stretch<'_, S, K> {
         let from = start.min(self.classes - Self::STRETCH);
-        let size = Self::STRETCH * Self::SIZE;
-        let bytes = match self.bytes.get(from * Self::SIZE..).and_then(|rest| rest.get(..size)) {
-            Some(bytes) => bytes,
+        let (simd, keys) = (self.simd, self.keys);
+        Stretch { simd, keys, bytes: self.part(from, Self::STRETCH), overlap: start - from }
+    }
+
+    /// The bytes of `len` elements from `from`.
+    #[cfg_attr(optimized, inline(always))]
+    fn part(&mut self, from: usize, len: usize) -> &[u8] {
+        match self.bytes.get(from * Self::SIZE..(from + len) * Self::SIZE) {
+            Some(bytes) => &bytes[..len * Self::SIZE],
             None => {
-                let copy = &mut self.copy[..Self::STRETCH];
+                let copy = &mut self.copy[..len];
                 self.elements.skip(from).gather(copy);
-                bytemuck::cast_slice(copy)
+                &bytemuck::cast_slice(copy)[..len * Self::SIZE]
             }
-        };
-        Stretch { simd: self.simd, keys: self.keys, bytes, overlap: start - from }
+        }
     }
 }
 
@@ -287,14 +292,9 @@ impl<S: Simd, K: Keys> Stretch<'_, S, K> {
     const VECTORS: usize = Row::<S, K>::STRETCH / Self::LANES;
 
     #[cfg_attr(optimized, inline(always))]
-    fn lanes(&self, index: usize) -> Lanes<S, K::Lane> {
-        let size = Self::LANES * size_of::<K::Lane>();
-        Bytes::from_bytes(SimdBase::from_slice(self.simd, &self.bytes[index * size..][..size]))
-    }
-
-    #[cfg_attr(optimized, inline(always))]
     fn vector(&self, index: usize) -> K::Vector<S> {
-        self.keys.of::<S>(self.lanes(index))
+        let size = Self::LANES * size_of::<K::Lane>();
+        self.keys.load(self.simd, &self.bytes[index * size..][..size])
     }
 
     /// The elements of its own that pass the test.
@@ -306,11 +306,4 @@ impl<S: Simd, K: Keys> Stretch<'_, S, K> {
         }
         bits >> (self.overlap % Row::<S, K>::STRETCH)
     }
-}
-
-/// The first `count` elements of a stretch, or all of them.
-#[cfg_attr(optimized, inline(always))]
-fn low_bits<S: Simd, K: Keys>(count: usize) -> Bits {
-    let stretch = Row::<S, K>::STRETCH;
-    if count < stretch { (1 << count) - 1 } else { Bits::MAX >> (Bits::BITS as usize - stretch) }
 }

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
 /// A signed integer in a vector, which holds an element's bits, a class or a count.
-pub(crate) trait Lane: SimdIntElement + Pod + Into<i64> {
+pub(crate) trait Lane: SimdIntElement<Mask = Self> + Pod + Into<i64> {
     const MIN: Self;
     const MAX: Self;
     /// The most classes that a lane can number, and count.
@@ -56,4 +56,12 @@ pub(crate) fn load<S: Simd, V: SimdBase<S>>(simd: S, elements: &[V::Element], at
 #[cfg_attr(optimized, inline(always))]
 pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, elements: &mut [V::Element], at: usize) {
     vector.store_slice(&mut elements[at..at + V::LEN]);
+}
+
+/// -1 where the mask is true, and 0 elsewhere.
+#[cfg_attr(optimized, inline(always))]
+pub(crate) fn to_lanes<S: Simd, L: Lane>(mask: Mask<S, L>) -> Lanes<S, L> {
+    let mut lanes = Lanes::<S, L>::splat(mask.token(), L::of(0));
+    lanes.as_mut_slice().copy_from_slice(mask.to_vector().as_slice());
+    lanes
 }

@@ -8,4 +8,4 @@ mod lane;
 pub(crate) use bits::{Span, WORD, Word, bits, count_ones, equal_to, has_bit, set_bits};
 pub(crate) use buffer::{Buffer, LINE};
 pub use isa::Isa;
-pub(crate) use lane::{Lane, Lanes, Mask, load, store};
+pub(crate) use lane::{Lane, Lanes, Mask, load, store, to_lanes};

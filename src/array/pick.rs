@@ -1,0 +1,73 @@
+//! Reads one element from each row, in a class that differs from row to row.
+
+use bytemuck::Pod;
+use fearless_simd::{Level, dispatch};
+
+use super::{Operand, Run, Strip};
+
+/// Rows whose offsets are worked out together.
+pub(crate) const PICKED_ROWS: usize = 32;
+
+impl Operand<'_> {
+    /// Copies the element of each of a run's rows that is in the row's own class, or in any class
+    /// where there is no such one.
+    #[inline(never)]
+    pub fn pick<T: Pod>(&self, level: Level, run: Run, classes: &[i32], out: &mut [T]) {
+        let (classes, out, last) = (&classes[..run.len], &mut out[..run.len], self.columns.len - 1);
+        let mut done = 0;
+        if let Some(grid) = self.grid(run) {
+            let batches = classes.as_chunks::<PICKED_ROWS>().0.iter().zip(out.as_chunks_mut().0);
+            dispatch!(level, _ => for (at, (classes, out)) in batches.enumerate() {
+                grid.pick(at * PICKED_ROWS, classes, out);
+            });
+            done = run.len - run.len % PICKED_ROWS;
+        }
+        for row in done..run.len {
+            out[row] = self.down(run, (classes[row] as u32 as usize).min(last)).read(row);
+        }
+    }
+
+    fn grid(&self, run: Run) -> Option<Grid<'_>> {
+        let Strip { bytes, offset, stride, swapped } = self.down(run, 0);
+        let (last, class_stride) = (self.columns.len - 1, self.columns.stride);
+        let (row_stride, class_stride) =
+            (u32::try_from(stride).ok()?, u32::try_from(class_stride).ok()?);
+        let reach = run.len as u64 * u64::from(row_stride) + last as u64 * u64::from(class_stride);
+        (!swapped && !self.lies_apart() && reach <= u32::MAX.into()).then(|| Grid {
+            bytes: &bytes[offset..],
+            row_stride,
+            class_stride,
+            last: last as u32,
+        })
+    }
+}
+
+/// A run whose offsets fit 32 bits, and so can be worked out in vectors.
+#[derive(Clone, Copy)]
+struct Grid<'a> {
+    bytes: &'a [u8],
+    row_stride: u32,
+    class_stride: u32,
+    last: u32,
+}
+
+impl Grid<'_> {
+    #[cfg_attr(optimized, inline(always))]
+    fn pick<T: Pod>(
+        self,
+        first_row: usize,
+        classes: &[i32; PICKED_ROWS],
+        out: &mut [T; PICKED_ROWS],
+    ) {
+        let mut offsets = [0; PICKED_ROWS];
+        for (row, (offset, &class)) in offsets.iter_mut().zip(classes).enumerate() {
+            let row = first_row as u32 + row as u32;
+            *offset = row * self.row_stride + (class as u32).min(self.last) * self.class_stride;
+        }
+        // Hidden from the compiler, which would pull each offset out of a vector and not load it.
+        for (out, &offset) in out.iter_mut().zip(std::hint::black_box(&offsets)) {
+            let offset = offset as usize;
+            *out = bytemuck::pod_read_unaligned(&self.bytes[offset..offset + size_of::<T>()]);
+        }
+    }
+}
