@@ -14,14 +14,14 @@ class Outcome(NamedTuple):
 
 
 class Command:
-    """Runs `hitrate` in this process, on arguments separated by spaces."""
+    """Runs `hitrate` in this process, on a list of arguments, or a line with spaces between."""
 
     def __init__(self, capsys):
         self._capsys = capsys
 
     def __call__(self, line):
         try:
-            status = main(line.split())
+            status = main(line.split() if isinstance(line, str) else line)
         except SystemExit as stop:
             status = stop.code
         return Outcome(status, *self._capsys.readouterr())
@@ -51,8 +51,8 @@ def command(capsys):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Make small inputs span many blocks, whose borders fall in different places."""
-    monkeypatch.setattr("hitrate.sources._source.BLOCK_ROWS", 7)
-    monkeypatch.setattr("hitrate.sources.tables._delimited._TEXT_BYTES", 300)
+    monkeypatch.setattr("hitrate._inputs.lazy.BLOCK_ROWS", 7)
+    monkeypatch.setattr("hitrate.sources.formats.lines.CHUNK_BYTES", 300)
 
 
 @pytest.fixture
