@@ -1,4 +1,4 @@
-"""What hitrate costs besides a scan: import time, and memory on a large strided view."""
+"""What hitrate costs besides a scan: import time, and memory on large inputs."""
 
 import os
 import statistics
@@ -20,6 +20,16 @@ assert hitrate.SparseCategoricalAccuracy()(ids, scores) == 1
 after = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 print((after - before) * (1 if sys.platform == "darwin" else 1024))
 """
+_FRAME = """
+import resource, sys, numpy as np, polars, hitrate
+frame = polars.DataFrame({f"p_{at}": np.ones(5_000_000, np.float32) for at in range(20)})
+ids = np.full(len(frame), 0)
+hitrate.evaluate(ids[:10], frame[:10])
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+assert hitrate.evaluate(ids, frame).accuracy == 1
+after = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print((after - before) * (1 if sys.platform == "darwin" else 1024))
+"""
 
 
 def _measure(script: str) -> float:
@@ -32,6 +42,7 @@ def main() -> None:
     import_time = statistics.median(_measure(_IMPORT) for _ in range(15))
     print(f"\nimport hitrate, after NumPy: {import_time * 1e3:.1f} ms")
     print(f"Peak memory added by an update on a 1 GB view: {_measure(_MEMORY) / 1e6:.1f} MB")
+    print(f"The same for a report on a 400 MB Polars frame: {_measure(_FRAME) / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import math
 import pydoc_data.topics
+from functools import partial
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def main() -> None:
     metric = hitrate.SparseCategoricalAccuracy()
     accuracy = metric(*inputs)
     assert math.isclose(accuracy, np.mean(inputs.y_true == inputs.y_pred.argmax(-1)))
-    ours, floor = time_call(metric.update_state, inputs, output_rows=0, seconds=2)
+    ours, floor = time_call(partial(metric.update_state, *inputs), inputs, 0, seconds=2)
     print(
         f"\ndistilgpt2, {accuracy:.1%} hits: {milliseconds(ours)} ms, "
         f"{ours / floor:.2f} x the floor of {milliseconds(floor)} ms"

@@ -30,6 +30,12 @@ def _labels(case: Case, y_true: Any) -> Any:
     return y_true.argmax(-1) if case.one_hot else y_true
 
 
+def _predicted(case: Case, y_pred: Any) -> Any:
+    if case.predictions == "scores":
+        return y_pred.argmax(-1)
+    return y_pred > 0.5 if case.predictions == "binary" else y_pred
+
+
 def _tensor(array: np.ndarray) -> Any:
     import torch
 
@@ -40,7 +46,7 @@ def _tensor(array: np.ndarray) -> Any:
 
 def numpy(case: Case) -> Peer:
     def top_1(y_true: Any, y_pred: Any) -> float:
-        return np.count_nonzero(_labels(case, y_true) == y_pred.argmax(-1)) / case.rows
+        return np.count_nonzero(_labels(case, y_true) == _predicted(case, y_pred)) / case.rows
 
     def top_k(y_true: Any, y_pred: Any) -> float:
         above = y_pred > np.take_along_axis(y_pred, y_true[:, None], -1)
@@ -49,11 +55,53 @@ def numpy(case: Case) -> Peer:
     return Peer([top_1 if case.k == 1 else top_k])
 
 
+def bincount(case: Case, figures: bool = True) -> Peer:
+    """The usual way to a confusion matrix in NumPy, and then to the report's figures."""
+    size = case.classes
+
+    def report(y_true: Any, y_pred: Any) -> float:
+        cells = y_true.astype(np.intp, copy=False) * size + _predicted(case, y_pred)
+        confusion = np.bincount(cells, minlength=size * size).reshape(size, size)
+        return _figures(confusion) if figures else math.nan
+
+    return Peer([report])
+
+
+def numkong(case: Case) -> Peer:
+    import numkong
+
+    def top_1(y_true: Any, y_pred: Any) -> float:
+        labels = np.asarray(numkong.argmax(y_true, axis=1)) if case.one_hot else y_true
+        return np.count_nonzero(labels == np.asarray(numkong.argmax(y_pred, axis=1))) / case.rows
+
+    def convert(array: np.ndarray) -> Any:
+        if array.dtype.name == "bfloat16":
+            return numkong.astype(array.astype(np.float32), "bfloat16")
+        return array
+
+    def by_hamming(y_true: Any, y_pred: Any) -> float:
+        return 1 - numkong.hamming(y_true, y_pred, "uint8") / case.rows
+
+    return Peer([top_1 if case.predictions == "scores" else by_hamming], convert)
+
+
+def fast_stats(case: Case) -> Peer:
+    from fast_stats import confusion_matrix
+
+    def report(y_true: Any, y_pred: Any) -> float:
+        classes = np.arange(case.classes, dtype=y_true.dtype)
+        return _figures(confusion_matrix(y_true, _predicted(case, y_pred), classes))
+
+    return Peer([report])
+
+
 def pytorch(case: Case) -> Peer:
     def share(hits: Any) -> float:
         return int(hits.count_nonzero()) / case.rows
 
-    if case.k > 1:
+    if case.predictions == "ids":
+        forms = [lambda t, p: share(t == p)]
+    elif case.k > 1:
         forms = [
             lambda t, p: share(p.topk(case.k, sorted=False).indices == t[:, None]),
             lambda t, p: share((p > p.gather(1, t[:, None])).sum(-1) < case.k),
@@ -74,7 +122,7 @@ def jax(case: Case) -> Peer:
     @jax.jit
     def hits(y_true: Any, y_pred: Any) -> Any:
         if case.k == 1:
-            return (_labels(case, y_true) == y_pred.argmax(-1)).sum()
+            return (_labels(case, y_true) == _predicted(case, y_pred)).sum()
         above = y_pred > jax.numpy.take_along_axis(y_pred, y_true[:, None], -1)
         return (above.sum(-1) < case.k).sum()
 
@@ -91,9 +139,8 @@ def torchmetrics(case: Case) -> Peer:
         return float(score(y_pred, _labels(case, y_true), **options))
 
     def report(y_true: Any, y_pred: Any) -> float:
-        return _figures(
-            classification.multiclass_confusion_matrix(y_pred, y_true, **options).numpy()
-        )
+        confusion = classification.multiclass_confusion_matrix(y_pred, y_true.long(), **options)
+        return _figures(confusion.numpy())
 
     return Peer([report if case.interface == "report" else accuracy], _tensor)
 
@@ -101,7 +148,7 @@ def torchmetrics(case: Case) -> Peer:
 def scikit_learn(case: Case) -> Peer:
     from sklearn.metrics import confusion_matrix
 
-    return Peer([lambda t, p: _figures(confusion_matrix(t, p.argmax(-1)))])
+    return Peer([lambda t, p: _figures(confusion_matrix(t, _predicted(case, p)))])
 
 
 def _figures(confusion: np.ndarray) -> float:
@@ -171,14 +218,22 @@ PEERS = {
     "torchmetrics": torchmetrics,
     "Keras": keras,
     "scikit-learn": scikit_learn,
+    "np.bincount": bincount,
+    "NumKong": numkong,
+    "fast-stats": fast_stats,
     "Numba": numba,
 }
 
 
 def _applies(name: str, case: Case) -> bool:
+    only_reports = ("scikit-learn", "np.bincount", "fast-stats")
     if case.interface == "report":
-        return name in ("torchmetrics", "scikit-learn")
-    return name != "scikit-learn" and not (name == "Numba" and "16" in case.dtype)
+        return name == "torchmetrics" or name in only_reports
+    if case.predictions == "ids":
+        return name in ("NumPy", "PyTorch", "JAX") or (name, case.dtype) == ("NumKong", "uint8")
+    if name == "NumKong":
+        return case.k == 1
+    return name not in only_reports and not (name == "Numba" and "16" in case.dtype)
 
 
 def _time(name: str, case: Case) -> float:

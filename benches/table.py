@@ -16,7 +16,7 @@ from benches.timing import milliseconds, print_header, print_row
 Times = dict[str, float | None]
 
 _CHART = Path(__file__).parents[1] / "docs" / "speed.svg"
-_PACKAGES = "numpy torch jax torchmetrics keras scikit-learn numba"
+_PACKAGES = "numpy torch jax torchmetrics keras scikit-learn numkong fast-stats numba"
 
 
 def main() -> None:
@@ -34,12 +34,12 @@ def main() -> None:
         command = [sys.executable, "-m", "benches.peers", peer]
         for case, time in zip(TABLE, json.loads(subprocess.check_output(command)), strict=True):
             times[case][peer] = time
+    show(times)
 
-    print_header(["Case", *times[TABLE[0]], "x floor", "Lead"])
-    for case, row in times.items():
-        to_floor = f"{row['hitrate'] / row['Floor']:.2f}" if row["Floor"] else ""
-        lead = f"{_fastest_library(row)[0] / row['hitrate']:.1f}"
-        print_row([str(case), *map(milliseconds, row.values()), to_floor, lead])
+
+def show(times: dict[Case, Times]) -> None:
+    _print_table({case: row for case, row in times.items() if case.interface != "report"})
+    _print_table({case: row for case, row in times.items() if case.interface == "report"})
     common = [times[case] for case in COMMON_SHAPES[1:]]
     lead = statistics.geometric_mean(_fastest_library(row)[0] / row["hitrate"] for row in common)
     over_numba = statistics.geometric_mean(
@@ -49,6 +49,19 @@ def main() -> None:
         f"\nGeometric mean lead: {lead:.1f} over the fastest library, {over_numba:.1f} over Numba"
     )
     _draw({case: times[case] for case in COMMON_SHAPES if times[case]["Floor"]})
+
+
+def _print_table(times: dict[Case, Times]) -> None:
+    names = [
+        "Floor",
+        "hitrate",
+        *(peer for peer in PEERS if any(row[peer] for row in times.values())),
+    ]
+    print_header(["Case", *names, "x floor", "Lead"])
+    for case, row in times.items():
+        to_floor = f"{row['hitrate'] / row['Floor']:.2f}" if row["Floor"] else ""
+        lead = f"{_fastest_library(row)[0] / row['hitrate']:.1f}"
+        print_row([str(case), *(milliseconds(row[name]) for name in names), to_floor, lead])
 
 
 def _fastest_library(row: Times) -> tuple[float, str]:

@@ -60,7 +60,7 @@ impl Lookahead {
         while self.next < self.origin.wrapping_add(bytes) {
             // Progress through a window becomes the same share of its first stripe.
             let progress = (self.next & !self.in_window) + (self.next & self.in_window) / STREAMS;
-            fetch_streams(progress + self.ahead, self.stripe_bytes);
+            fetch_streams(Cache::L1, progress + self.ahead, self.stripe_bytes);
             self.next += STEP;
         }
     }
@@ -146,22 +146,33 @@ impl Iterator for Pieces {
     }
 }
 
+/// The cache that memory is fetched into.
+#[derive(Clone, Copy)]
+pub(crate) enum Cache {
+    L1,
+    /// For what is not needed until L1 has been filled again.
+    L2,
+}
+
 /// Fetches one line of each stream.
 #[cfg_attr(optimized, inline(always))]
-pub(super) fn fetch_streams(address: usize, stripe_bytes: usize) {
+pub(super) fn fetch_streams(cache: Cache, address: usize, stripe_bytes: usize) {
     for stream in 0..STREAMS {
-        prefetch(address + stream * stripe_bytes);
+        prefetch(cache, address + stream * stripe_bytes);
     }
 }
 
 /// A hint that any address may be given to. Stable Rust has it only for x86.
 #[cfg_attr(optimized, inline(always))]
-pub(crate) fn prefetch(address: usize) {
+pub(crate) fn prefetch(cache: Cache, address: usize) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has the instruction, and it neither reads nor faults.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address));
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match cache {
+            Cache::L1 => _mm_prefetch::<_MM_HINT_T0>(std::ptr::without_provenance(address)),
+            Cache::L2 => _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address)),
+        }
     }
-    let _ = address;
+    let _ = (cache, address);
 }

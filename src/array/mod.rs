@@ -12,7 +12,7 @@ mod view;
 pub(crate) use column::Converted;
 pub use element::{DType, Element, MAX_FLOAT_ID};
 pub(crate) use element::{Flag, NOT_AN_ID};
-pub(crate) use lookahead::{Lookahead, Pieces, STREAMS, prefetch};
+pub(crate) use lookahead::{Cache, Lookahead, Pieces, STREAMS, prefetch};
 pub(crate) use operand::{Operand, Run};
 pub(crate) use pacer::Pacer;
 pub(crate) use pick::PICKED_ROWS;

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::lookahead::{STREAMS, fetch_streams};
+use super::lookahead::{Cache, STREAMS, fetch_streams};
 use crate::simd::LINE;
 
 /// The fractional bits in a rate.
@@ -79,7 +79,7 @@ impl Pacer {
     fn next_span(&self, cursor: Cursor) -> Cursor {
         (cursor.next..cursor.end)
             .step_by(LINE)
-            .for_each(|at| fetch_streams(at, cursor.stripe_bytes));
+            .for_each(|at| fetch_streams(Cache::L2, at, cursor.stripe_bytes));
         let Some(span) = self.spans.get(self.started.get()) else {
             // Nothing is ever due from here.
             return Cursor { next: usize::MAX, due: 0, end: usize::MAX, stripe_bytes: 0 };
@@ -113,7 +113,7 @@ impl<I: Iterator> Iterator for Paced<'_, I> {
                 *cursor = self.pacer.next_span(*cursor);
             }
             while cursor.next < cursor.due {
-                fetch_streams(cursor.next, cursor.stripe_bytes);
+                fetch_streams(Cache::L2, cursor.next, cursor.stripe_bytes);
                 cursor.next += LINE;
             }
         }

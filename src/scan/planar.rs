@@ -16,7 +16,7 @@ use super::keys::Keys;
 use super::standing::{Goal, Standing, tie_limit};
 use super::standings::Standings;
 use super::{Found, Ranking, Scan};
-use crate::array::{Operand, Run, prefetch};
+use crate::array::{Cache, Operand, Run, prefetch};
 use crate::simd::{LINE, Lane, Lanes, WORD};
 
 /// Planes read side by side. More would evict each other when their stride is a power of two.
@@ -160,7 +160,7 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
                 starts = ahead.far;
             }
             for start in starts {
-                prefetch(start.wrapping_add(line * LINE));
+                prefetch(Cache::L1, start.wrapping_add(line * LINE));
             }
             for row in (0..LINE / Self::SIZE).step_by(Self::LANES) {
                 let mut standing = standings.load::<S, GOAL>(simd, keys, row, first - base);

@@ -1,6 +1,6 @@
 //! Numbers distinct values in the order that they first occur.
 
-use crate::array::prefetch;
+use crate::array::{Cache, prefetch};
 
 /// A table from hashes to codes, which leaves the values with the caller.
 ///
@@ -20,7 +20,7 @@ impl Numbering {
     }
 
     pub fn fetch(&self, hash: u64) {
-        prefetch(self.slots.as_ptr().wrapping_add(self.home(hash)).addr());
+        prefetch(Cache::L1, self.slots.as_ptr().wrapping_add(self.home(hash)).addr());
     }
 
     /// The code of a value, which is the next one unless `is_value_of` accepts an earlier one.
