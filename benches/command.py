@@ -1,6 +1,6 @@
 """Time the whole command against the scripts that it replaces, and measure its memory.
 
-    python -m benches.command [--megabytes 200,2000] [--formats npy,csv]
+    python -m benches.command [--parts time,memory] [--formats npy,csv]
 
 The files are written to the temporary folder one at a time, and read from the page cache.
 Memory is read from Linux's /proc.
@@ -13,8 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +26,9 @@ import pyarrow.feather
 import pyarrow.parquet
 from safetensors.numpy import save_file
 
-MEGABYTES = (200, 2000)
+from benches.timing import print_header, print_row
+
+TIMED_MEGABYTES, LARGE_MEGABYTES = 200, 2000
 CLASSES = 100
 RUNS = 3
 START_UP_RUNS = 20
@@ -166,26 +168,39 @@ def measure(arguments: Sequence[str], folder: Path) -> Run:
     return execute(arguments, folder, watch_memory=True)._replace(seconds=seconds)
 
 
-def format_row(name: str, megabytes: int, folder: Path) -> str:
+@contextmanager
+def saved(name: str, megabytes: int, folder: Path) -> Iterator[tuple[list[str], float]]:
+    """The arguments that score a file of about this size, and its accuracy."""
     file, save, script, bytes_per_score = FORMATS[name]
     labels, scores = predictions(int(megabytes * 1e6 / bytes_per_score / CLASSES), CLASSES)
-    expected = float(np.mean(scores.argmax(axis=1) == labels))
+    accuracy = float(np.mean(scores.argmax(axis=1) == labels))
     np.save(folder / "labels.npy", labels)
     save(folder / file, labels, scores)
     del scores
     label_source = f"{file}:label" if "pandas" in script else "labels.npy"
-    ours = measure(["-m", "hitrate", "score", label_source, file, "--json"], folder)
-    theirs = measure(["-c", script], folder)
-    answers = json.loads(ours.output)["accuracy"], float(theirs.output)
-    if answers != (expected, expected):
-        raise AssertionError(f"{name}: the accuracy is {expected}, not {answers}")
-    size = (folder / file).stat().st_size / 1e6
+    yield ["-m", "hitrate", "score", label_source, file, "--json"], accuracy
     (folder / file).unlink()
-    return (
-        f"| {name} | {size:.0f} | {ours.seconds:.2f} | {theirs.seconds:.2f} "
-        f"| {theirs.seconds / ours.seconds:.1f}x | {ours.peak_megabytes:.0f} "
-        f"| {theirs.peak_megabytes:.0f} |"
-    )
+
+
+def checked(run: Run, accuracy: float) -> Run:
+    printed = json.loads(run.output)
+    if (printed["accuracy"] if isinstance(printed, dict) else printed) != accuracy:
+        raise AssertionError(f"The accuracy is {accuracy}, not {run.output[:80]}")
+    return run
+
+
+def beside_script(name: str, folder: Path) -> list[str]:
+    with saved(name, TIMED_MEGABYTES, folder) as (arguments, accuracy):
+        ours = checked(measure(arguments, folder), accuracy)
+        theirs = checked(measure(["-c", FORMATS[name].script], folder), accuracy)
+    seconds = [f"{run.seconds:.2f}" for run in (ours, theirs)]
+    return [name, *seconds, *(f"{run.peak_megabytes:.0f}" for run in (ours, theirs))]
+
+
+def on_a_large_file(name: str, folder: Path) -> list[str]:
+    with saved(name, LARGE_MEGABYTES, folder) as (arguments, accuracy):
+        run = checked(execute(arguments, folder, watch_memory=True), accuracy)
+    return [name, f"{run.peak_megabytes:.0f}"]
 
 
 def start_up(folder: Path) -> str:
@@ -206,24 +221,24 @@ def start_up(folder: Path) -> str:
     )
 
 
-def main(megabytes: Sequence[int] = MEGABYTES, formats: Sequence[str] = tuple(FORMATS)) -> None:
+def main(
+    parts: Sequence[str] = ("time", "memory"), formats: Sequence[str] = tuple(FORMATS)
+) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        print(start_up(Path(folder)))
-        print(
-            f"\nWhole processes on {CLASSES} float32 classes, best of {RUNS}. The script is "
-            "NumPy's load and argmax, or for tables pandas with scikit-learn. Memory is the peak "
-            "of private memory.\n\n"
-            "| Format | File, MB | hitrate, s | Script, s | Speed-up | hitrate, MB | Script, MB |\n"
-            "|---|--:|--:|--:|--:|--:|--:|"
-        )
-        for name in formats:
-            for size in megabytes:
-                print(format_row(name, size, Path(folder)), flush=True)
+        if "time" in parts:
+            print(start_up(Path(folder)))
+            print_header(["Format", "hitrate, s", "Script, s", "hitrate, MB", "Script, MB"])
+            for name in formats:
+                print_row(beside_script(name, Path(folder)))
+        if "memory" in parts:
+            print_header(["Format", f"hitrate on {LARGE_MEGABYTES:,} MB, MB"])
+            for name in formats:
+                print_row(on_a_large_file(name, Path(folder)))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--megabytes", default=",".join(map(str, MEGABYTES)))
+    parser.add_argument("--parts", default="time,memory")
     parser.add_argument("--formats", default=",".join(FORMATS))
     given = parser.parse_args()
-    main([int(size) for size in given.megabytes.split(",")], given.formats.split(","))
+    main(given.parts.split(","), given.formats.split(","))

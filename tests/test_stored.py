@@ -44,7 +44,7 @@ CASES = {
     ),
 }
 
-pytestmark = pytest.mark.parametrize("folder", ["format-1"])
+pytestmark = pytest.mark.parametrize("folder", ["format-1", "format-2"])
 
 
 def from_pickle(folder, name):

@@ -52,7 +52,7 @@ class Misses:
 
     def _named(self, verdict: Verdict, positions: Array) -> Text:
         classes = self._options.classes or verdict.content.found
-        names: Any = classes.names if classes else list(verdict.words or ())
+        names: Any = classes.names if classes else verdict.words
         names = (-1, 1) if verdict.content.form == "signs" else names
         distinct, codes = np.unique(positions, return_inverse=True)
         return Text(

@@ -23,8 +23,9 @@ class PairCounts:
         words = {}
         for name, verdict in verdicts.models.items():
             if verdict.words:
-                words["y_true"] = verdict.words.keys() & verdict.y_true.words
-                words[name] = verdict.words.keys() & verdict.y_pred.words
+                classes = set(verdict.words)
+                words["y_true"] = classes.intersection(verdict.y_true.words)
+                words[name] = classes.intersection(verdict.y_pred.words)
         contents = {name: verdict.content for name, verdict in verdicts.models.items()}
         independent = not any(content.grouped for content in contents.values())
         assert verdicts.paired is not None

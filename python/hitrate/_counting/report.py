@@ -1,5 +1,6 @@
 """The counts behind a report: a tally, and what is known about its classes and rows."""
 
+import itertools
 import math
 import sys
 from collections.abc import Sequence
@@ -27,7 +28,7 @@ class ReportCounts:
     """An `Accumulator` for one model.
 
     Attributes:
-        words: The position of each class that was found in text.
+        words: The class at each position, where the classes were found in text.
     """
 
     needs = Needs(totals=True, classes=True)
@@ -36,7 +37,9 @@ class ReportCounts:
         self.options = options
         self.tally = _core.Tally(native_k(options.k))
         self.content = Content()
-        self.words: dict[str, int] = {}
+        self.words: list[str] = []
+        self._positions: dict[str, int] = {}
+        """Those of `words`, once a second batch needs them."""
 
     def add(self, verdicts: Verdicts) -> None:
         (verdict,) = verdicts.models.values()
@@ -45,26 +48,35 @@ class ReportCounts:
     def merge(self, other: Self) -> None:
         self._take(other.tally, other.content, other.words)
 
-    def _take(self, tally: _core.Tally, content: Content, words: dict[str, int] | None) -> None:
+    def _take(self, tally: _core.Tally, content: Content, words: list[str] | None) -> None:
         joined, positions, new_words = self.content.joined(content), None, {}
         if words and self.words:
-            unseen = (word for word in words if word not in self.words)
+            known = self._positions = self._positions or dict(zip(self.words, itertools.count()))
+            unseen = (word for word in words if word not in known)
             new_words = {word: at for at, word in enumerate(unseen, len(self.words))}
             self.options.check_class_count(len(self.words) + len(new_words))
-            positions = [new_words[w] if w in new_words else self.words[w] for w in words]
+            positions = [new_words[w] if w in new_words else known[w] for w in words]
         elif content.found and joined.found and content.found != joined.found:
             order = {name: at for at, name in enumerate(joined.found.names)}
             positions = [order[name] for name in content.found.names]
         add_tally(self.tally, tally, positions)
-        self.words |= new_words if self.words else words or {}
+        self._positions |= new_words
+        self.words += new_words if self.words else words or []
         self.content = joined
 
     def result(self) -> Report:
         totals = self.tally.totals()
         (count, weight), (hits, hit_weight) = totals["counted"], totals["correct"]
-        tally, words = self._with_words_sorted() if self.words else (self.tally, None)
-        sums, ignored = tally.per_class(), self._ignored_positions()
-        classes = self._class_names(*sums[:2], ignored) if words is None else words
+        tally, ignored = self.tally, self._ignored_positions()
+        sums: Sequence[Array] = tally.per_class()
+        if self.words:
+            sums = tuple(_resized(each, len(self.words)) for each in sums)
+            order = self._sorted_words(sums[0] > 0, sums[1] > 0)
+            classes: Sequence[Label] = list(map(self.words.__getitem__, order))
+            sums = tuple(each[order] for each in sums)
+            tally = self._in_order(order) if self.options.confusion else tally
+        else:
+            classes = self._class_names(sums[0], sums[1], ignored)
         support, predicted, correct = (_resized(each, len(classes)) for each in sums)
         in_means = support + predicted > 0
         for at in (at for at in ignored if at < len(classes)):
@@ -96,20 +108,19 @@ class ReportCounts:
             return Classes([-1, 1])
         return self.options.classes or self.content.found
 
-    def _with_words_sorted(self) -> tuple[_core.Tally, list[str]]:
-        """The classes that were found in text. Words that only ignored rows had are none."""
-        words = np.array(list(self.words), object)
-        is_label, is_predicted, _ = (
-            _resized(each, len(words)) > 0 for each in self.tally.per_class()
-        )
-        check_spellings(set(words[is_label]), set(words[is_predicted]))
-        seen = np.flatnonzero(is_label | is_predicted)
-        in_order = sorted(seen.tolist(), key=list(self.words).__getitem__)
-        positions = np.empty(len(words), np.int32)
-        positions[[*in_order, *np.flatnonzero(~(is_label | is_predicted))]] = np.arange(len(words))
+    def _sorted_words(self, is_label: Array, is_predicted: Array) -> list[int]:
+        """The positions of the classes, in their order. Words of only ignored rows are none."""
+        if (is_label != is_predicted).any():
+            labels = set(itertools.compress(self.words, is_label.tolist()))
+            check_spellings(labels, set(itertools.compress(self.words, is_predicted.tolist())))
+        return sorted(np.flatnonzero(is_label | is_predicted).tolist(), key=self.words.__getitem__)
+
+    def _in_order(self, order: list[int]) -> _core.Tally:
+        """The tally with the classes at `order` first, and any others after them."""
+        unused = np.setdiff1d(np.arange(len(self.words)), order).tolist()
         tally = _core.Tally(native_k(self.options.k))
-        add_tally(tally, self.tally, positions.tolist())
-        return tally, words[in_order].tolist()
+        add_tally(tally, self.tally, np.argsort([*order, *unused]).tolist())
+        return tally
 
     def _class_names(self, support: Array, predicted: Array, ignored: list[int]) -> Sequence[Label]:
         if listed := self.classes:
@@ -143,8 +154,8 @@ class ReportCounts:
         counts.content, words = _saved_content(state), state["words"]
         if not isinstance(words, list) or not all(isinstance(word, str) for word in words):
             raise damaged("its words are not a list of text")
-        counts.words = {word: at for at, word in enumerate(words)}
-        if len(counts.words) < len(words) or (words and counts.content.form != "text"):
+        counts.words = list(words)
+        if len(set(words)) < len(words) or (words and counts.content.form != "text"):
             raise damaged("its words are repeated or out of place")
         counts.tally = load_tally(state, options.k)
         counts._check_pairs()

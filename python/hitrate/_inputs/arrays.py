@@ -14,11 +14,13 @@ def as_array(value: ArrayLike, argument: str) -> Array:
     """`value` as a plain ndarray. `argument` names it in errors."""
     if type(value) is np.ndarray:
         return value
-    if isinstance(value, list | tuple):
-        return _from_list(value, argument)
     if ops := framework_of(value):
+        if (view := ops.plain_view(value)) is not None:
+            return view
         check_readable(ops, value, argument)
         return ops.to_numpy(value)
+    if isinstance(value, list | tuple):
+        return _from_list(value, argument)
     if hasattr(type(value), "nnz") or hasattr(type(value), "todense"):
         fix = ACCEPTED + " Try {argument}.toarray()."
         raise InputTypeError("sparse", "{argument} is a sparse matrix.", fix, argument=argument)

@@ -13,6 +13,7 @@ BFLOAT16 = np.dtype([("bfloat16", np.uint16)])
 """Marks 16-bit patterns as bfloat16 for the core, since NumPy has no such dtype of its own."""
 
 FLOATS = ("float64", "float32", "float16", "bfloat16")
+NUMPY_DTYPES = (*FLOATS[:3], "bool", *(f"{u}int{8 << at}" for u in ("", "u") for at in range(4)))
 TEXT_KINDS = "OSTU"
 """The kinds of NumPy dtype that may hold text."""
 
@@ -22,7 +23,7 @@ ACCEPTED = (
 
 
 def is_accepted(dtype: str) -> bool:
-    return dtype in FLOATS or dtype.startswith(("int", "uint", "bool"))
+    return dtype in NUMPY_DTYPES or dtype == "bfloat16"
 
 
 def computable(array: Array) -> Array:

@@ -103,7 +103,7 @@ class Judge:
         given: Inputs,
         ids: Inputs | None,
         readings: dict[str, Reading],
-        words: dict[str, int] | None,
+        words: list[str] | None,
     ) -> Verdicts:
         """`ids` is `given` with its text as numbers, if it has any."""
         (y_true, models, weight), needs, verdicts = ids or given, self.needs, {}

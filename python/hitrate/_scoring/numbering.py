@@ -1,10 +1,11 @@
 """Give text labels the ids that the core counts, and match `ignore_class` to either kind."""
 
-from collections.abc import Iterable
+import itertools
 from typing import Any
 
 import numpy as np
 
+from hitrate import _core
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.dtypes import Array
 from hitrate._inputs.options import Options
@@ -88,29 +89,31 @@ class Numbering:
                 positions.append(classes.position_of_id(id) if classes else id)
         return [at for at in positions if at is not None and at >= 0]
 
-    def numbered(self, inputs: Inputs) -> tuple[dict[str, int] | None, Inputs]:
+    def numbered(self, inputs: Inputs) -> tuple[list[str] | None, Inputs]:
         """The classes found in the text, if `classes` does not list them, and the text as ids."""
         texts = {name: value for name, value in inputs.named().items() if isinstance(value, Text)}
-        words = None if self._classes else self._find_words(texts.values())
-        return words, inputs.replaced(
-            {name: self._ids(text, words) for name, text in texts.items()}
-        )
+        words = [word for text in texts.values() for word in text.words]
+        found, ids = (None, self._listed_ids(words)) if self._classes else self._found_ids(words)
+        numbered = {}
+        for name, text in texts.items():
+            numbered[name], ids = np.asarray(ids.take(text.codes)), ids[len(text.words) :]
+        return found, inputs.replaced(numbered)
 
-    def _find_words(self, texts: Iterable[Text]) -> dict[str, int]:
-        found = dict.fromkeys(word for text in texts for word in text.words)
-        words = [word for word in found if isinstance(word, str)]
-        if self._options.ignore:
-            words = [word for word in words if not self.ignores(word)]
-        self._options.check_class_count(len(words))
-        return dict(zip(words, range(len(words)), strict=True))
+    def _listed_ids(self, words: list[Any]) -> Array:
+        ids = [self._stand_in(w) if (id := self._id_of(w)) is None else id for w in words]
+        return np.array(ids, np.int64 if self._classes and self._classes.has_own_ids else np.int32)
 
-    def _ids(self, text: Text, words: dict[str, int] | None) -> Array:
-        known = zip(
-            text.words, map(self._id_of if words is None else words.get, text.words), strict=True
-        )
-        ids = [self._stand_in(word) if id is None else id for word, id in known]
-        dtype = np.int64 if self._classes and self._classes.has_own_ids else np.int32
-        return np.asarray(np.array(ids, dtype).take(text.codes))
+    def _found_ids(self, words: list[Any]) -> tuple[list[str], Array]:
+        """The distinct classes among `words`, and each word's position among those."""
+        objects = np.fromiter(words, object, len(words))
+        codes, firsts = _core.factorize(objects)
+        distinct = objects[firsts].tolist()
+        if self._options.ignore or set(map(type, distinct)) != {str}:
+            is_class = [isinstance(word, str) and not self.ignores(word) for word in distinct]
+            ids = np.where(is_class, np.cumsum(is_class) - 1, list(map(self._stand_in, distinct)))
+            distinct, codes = list(itertools.compress(distinct, is_class)), ids.take(codes)
+        self._options.check_class_count(len(distinct))
+        return distinct, codes.astype(np.int32, copy=False)
 
     def ignores(self, word: str) -> bool:
         return word in self._ignored_words or bool(

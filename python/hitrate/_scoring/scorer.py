@@ -85,9 +85,12 @@ class Scorer:
         self, method: _Method[T], y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike
     ) -> T:
         if type(y_true) is not np.ndarray or type(y_pred) is not np.ndarray:
-            if ops := framework_of(y_pred):
+            if not (ops := framework_of(y_pred)):
+                y_true, y_pred = self._readable(y_true, "y_true"), self._readable(y_pred, "y_pred")
+            elif hasattr(y_pred, "_keras_mask") or (view := ops.plain_view(y_pred)) is None:
                 return self._run_on_tensor(method, ops, y_true, y_pred, weight)
-            y_true, y_pred = self._readable(y_true, "y_true"), self._readable(y_pred, "y_pred")
+            else:
+                y_true, y_pred = as_array(y_true, "y_true"), view
         if weight is not None:
             weight = as_array(weight, "sample_weight")
         try:

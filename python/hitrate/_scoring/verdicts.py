@@ -103,7 +103,7 @@ class Verdict(NamedTuple):
     hits: Array | None
     outcomes: Array | None
     content: Content
-    words: dict[str, int] | None
+    words: list[str] | None
     y_true: ArrayLike
     y_pred: ArrayLike
 

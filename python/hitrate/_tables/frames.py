@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,11 @@ class PolarsTable(Table):
 
     def __init__(self, name: str, frame: Any) -> None:
         self.name, self.rows, self._frame = name, len(frame), frame
-        self.columns = [_column(each.name, each.name, each) for each in frame.head(SAMPLE_ROWS)]
+        head, dtypes = frame.head(SAMPLE_ROWS), set(frame.dtypes)
+        if len(dtypes) == 1 and dtypes.pop().is_float():
+            self.columns = _float_columns(frame.columns, frame.columns, head.to_numpy())
+        else:
+            self.columns = [_column(each.name, each.name, each) for each in head]
 
     def batches(self, values: Sequence[Column], ids: Sequence[Column] = ()) -> Iterator[Batch]:
         # A column is one array only within a chunk.
@@ -72,6 +77,8 @@ class _FrameBatch:
 
     def values(self, column: Column) -> ArrayLike:
         series = self._series(column)
+        if column.kind == "fractions" and (floats := series.to_numpy()).dtype.kind == "f":
+            return floats
         return _stacked(series) if column.kind == "lists" else as_labels(series, column.name)
 
     def matrix(self, columns: Sequence[Column]) -> ArrayLike:
@@ -115,7 +122,11 @@ class _PandasBatch(_FrameBatch):
     def _series(self, column: Column) -> Any:
         if column.is_index:
             return self._frame.index.get_level_values(-1 - column.key)
-        return self._frame.iloc[:, column.key]
+        return self._all_series[column.key]
+
+    @cached_property
+    def _all_series(self) -> list[Any]:
+        return [series for _, series in self._frame.items()]  # Several times quicker than `iloc`.
 
 
 class _PolarsBatch(_FrameBatch):
@@ -130,11 +141,14 @@ def _pandas_columns(head: Any) -> list[Column]:
     names, dtypes = list(map(str, head.columns)), set(head.dtypes)
     if len(dtypes) > 1 or not isinstance(dtype := dtypes.pop(), np.dtype) or dtype.kind != "f":
         return [_column(at, names[at], series) for at, (_, series) in enumerate(head.items())]
-    # Taking the columns one by one would cost more than scoring them.
-    values = head.to_numpy()
+    return _float_columns(range(len(names)), names, head.to_numpy())
+
+
+def _float_columns(keys: Sequence[Any], names: Sequence[str], head: Array) -> list[Column]:
+    """Looking at the columns one by one would cost more than scoring them."""
     return [
-        Column(at, names[at], "fractions" if fractional else "whole", values[:, at])
-        for at, fractional in enumerate(has_fractions(values, axis=0).tolist())
+        Column(keys[at], names[at], "fractions" if fractional else "whole", head[:, at])
+        for at, fractional in enumerate(has_fractions(head, axis=0).tolist())
     ]
 
 

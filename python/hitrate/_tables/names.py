@@ -1,8 +1,9 @@
 """What the name of a column says about it. Evidence in the values always comes first."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 # Patterns stay text until they are used, since compiling them would slow `import hitrate`.
@@ -26,6 +27,9 @@ _ID = r"(?i:(.*[\W_])?id|file[_ ]?(name)?|(.*[\W_])?path|image)|.*[a-z]I[dD]"
 _ALSO_A_CLASS = r"(?i)true|truth|test|actual|expected|gold"
 _NUMBER = r"(?a)((?:(?<![^\W_])-)?(?<!\d)\d{1,18})(?:\.0)?(?!\d)"
 
+# A loop passes frames with the same columns again and again.
+_remembered = lru_cache(maxsize=2**13)
+
 
 class Affix(NamedTuple):
     """What stands around the class in the names of score columns, as in `p_cat` or `cat_prob`."""
@@ -41,10 +45,12 @@ class Affix(NamedTuple):
         return name[len(self.prefix) : len(name) - len(self.suffix)]
 
 
+@_remembered
 def is_named(pattern: str, name: str) -> bool:
     return re.fullmatch(pattern, name) is not None
 
 
+@_remembered
 def is_id(name: str) -> bool:
     return is_named(_ID, name) and not (is_named(LABEL, name) or is_named(PREDICTION, name))
 
@@ -68,7 +74,8 @@ def matches(wanted: str, name: str) -> bool:
     return name == wanted or fnmatchcase(name.casefold(), wanted.casefold())
 
 
-def numbers_in(name: str) -> dict[Affix, int]:
+@_remembered
+def numbers_in(name: str) -> Mapping[Affix, int]:
     """Each number in a name, by what stands around it.
 
     >>> numbers_in("p_-1"), numbers_in("cat")
@@ -85,7 +92,7 @@ def as_series(names: Sequence[str]) -> tuple[Affix, list[int]] | None:
     (Affix(prefix='p', suffix='_v2'), [10, 9])
     """
     found = list(map(numbers_in, names))
-    for affix in reversed(found[0]):
+    for affix in reversed(list(found[0])):
         if all(affix in each for each in found):
             return affix, [each[affix] for each in found]
     return None

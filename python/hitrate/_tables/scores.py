@@ -43,6 +43,8 @@ def find(
     vouched, affix = _named(request, candidates, evidence) or _numbered(request, candidates)
     keys = {column.key for column in vouched}
     others = [column for column in candidates if column.key not in keys]
+    if not others:
+        return Choice(vouched)
     if (adding := _adding_up(vouched, others)) is not None:
         keys |= {column.key for column in adding}
         return _with_suspect(request, [c for c in candidates if c.key in keys], adding, evidence)

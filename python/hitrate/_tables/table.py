@@ -149,7 +149,7 @@ class TableArgument(Source):
 
 
 def has_fractions(values: Array, axis: int | None = None) -> Any:
-    return (np.abs(np.modf(values)[0]) > 0).any(axis)
+    return (np.floor(values) < values).any(axis)
 
 
 def as_matrix(columns: Sequence[Column]) -> Array:

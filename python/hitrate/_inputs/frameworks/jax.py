@@ -38,6 +38,10 @@ def widest_float() -> str:
     return "float64" if jax.config.jax_enable_x64 else "float32"
 
 
+def plain_view(tensor: Tensor) -> None:
+    return None
+
+
 def to_numpy(tensor: Tensor) -> Array:
     return np.asarray(tensor)
 

@@ -31,6 +31,9 @@ class Framework(Protocol):
     def to_numpy(self, tensor: Tensor) -> Array:
         """A view of a host tensor, or a copy of any other."""
 
+    def plain_view(self, tensor: Tensor) -> Array | None:
+        """A short cut past all the checks for an ordinary tensor on the host, or else None."""
+
     def compile(self, scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
         """`scan`, made to run on the device of its first argument. The others are NumPy's."""
 

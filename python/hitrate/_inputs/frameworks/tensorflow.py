@@ -36,6 +36,10 @@ def widest_float() -> str:
     return "float64"
 
 
+def plain_view(tensor: Tensor) -> None:
+    return None
+
+
 def to_numpy(tensor: Tensor) -> Array:
     # `.numpy()` makes a copy.
     return np.asarray(tf.convert_to_tensor(tensor))

@@ -4,14 +4,20 @@ from collections.abc import Callable, Sequence
 
 import torch
 
-from hitrate._inputs.dtypes import BFLOAT16, Array
+from hitrate._inputs.dtypes import BFLOAT16, NUMPY_DTYPES, Array
 from hitrate._inputs.frameworks.protocol import Tensor
 
 _WIDEST_FLOAT = "float32" if torch.backends.mps.is_available() else "float64"
+_DTYPES = {
+    each: str(each).removeprefix("torch.")
+    for each in vars(torch).values()
+    if isinstance(each, torch.dtype)
+}
+_IN_NUMPY = frozenset(each for each, name in _DTYPES.items() if name in NUMPY_DTYPES)
 
 
 def dtype(tensor: Tensor) -> str:
-    return str(tensor.dtype).removeprefix("torch.")
+    return _DTYPES[tensor.dtype]
 
 
 def shape(tensor: Tensor) -> tuple[int | None, ...]:
@@ -30,7 +36,8 @@ def is_concrete(tensor: Tensor) -> bool:
 
 
 def on_host(tensor: Tensor) -> bool:
-    return tensor.is_cpu and not hasattr(tensor, "placements")  # A DTensor is spread over ranks.
+    # A DTensor has placements, and is spread over ranks.
+    return tensor.is_cpu and (type(tensor) is torch.Tensor or not hasattr(tensor, "placements"))
 
 
 def widest_float() -> str:
@@ -41,6 +48,18 @@ def to_numpy(tensor: Tensor) -> Array:
     if tensor.dtype == torch.bfloat16:
         return to_numpy(tensor.detach().view(torch.int16)).view(BFLOAT16)
     array: Array = tensor.numpy(force=True)
+    return array
+
+
+def plain_view(tensor: Tensor) -> Array | None:
+    if type(tensor) is not torch.Tensor or tensor.dtype not in _IN_NUMPY or not on_host(tensor):
+        return None
+    if torch.compiler.is_compiling():
+        return None
+    try:
+        array: Array = (tensor.detach() if tensor.requires_grad else tensor).numpy()
+    except (TypeError, RuntimeError):
+        return None
     return array
 
 

@@ -3,6 +3,7 @@
 import bisect
 import codecs
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from hitrate.sources.formats import COMPRESSIONS
 MAX_LINE_BYTES = 16 * 2**20
 CHUNK_BYTES = 4 * 2**20
 _HEAD_BYTES = 2**16
+_LINE = rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+"
 
 
 class Chunk(NamedTuple):
@@ -91,8 +93,8 @@ class Lines:
                         "file", fact, path=str(self.path), limit=MAX_LINE_BYTES >> 20
                     )
                 if line <= skip:
-                    skipped = text.splitlines(keepends=True)[: skip + 1 - line]
-                    line, text = line + len(skipped), text[sum(map(len, skipped)) :]
+                    skipped = list(itertools.islice(re.finditer(_LINE, text), skip + 1 - line))
+                    line, text = line + len(skipped), text[skipped[-1].end() if skipped else 0 :]
                 if text:
                     lines = _count_lines(text)
                     yield Chunk(line, text, lines)
@@ -116,7 +118,8 @@ class Lines:
 
 def _count_lines(text: bytes) -> int:
     returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    return text.count(b"\n") + returns + (not text.endswith((b"\n", b"\r")))
+    feeds = np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))  # Quicker than `count`.
+    return int(feeds) + returns + (not text.endswith((b"\n", b"\r")))
 
 
 def _last_break(text: bytes, quoted: bool) -> int:
