@@ -6,6 +6,7 @@ DEV := .venvs/dev
 FRAMEWORKS := .venvs/frameworks
 NEWEST_VERSION := 3.15
 NEWEST := .venvs/python-$(NEWEST_VERSION)
+OLDEST_KERAS := .venvs/keras-3.10.0
 INSTALL := $(TOOLS)/bin/uv pip install --quiet
 CONDA_FORGE := micromamba create --yes --quiet --channel conda-forge
 CORE := python/hitrate/_core.abi3.so
@@ -24,11 +25,13 @@ test-dependent:
 	tests/dependent/check
 
 # Keras has one back end to a process.
-test-integrations: $(CORE) $(FRAMEWORKS)/.installed
+test-integrations: $(CORE) $(FRAMEWORKS)/.installed $(OLDEST_KERAS)
 	$(FRAMEWORKS)/bin/pytest tests/integrations --ignore tests/integrations/keras_backends
 	KERAS_BACKEND=tensorflow $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
 	KERAS_BACKEND=jax $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
 	KERAS_BACKEND=torch $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
+	KERAS_BACKEND=torch PYTHONPATH=$(abspath $(OLDEST_KERAS)) $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends \
+		-k 'keras_rule or saved or six'
 
 test-packaging: $(DEV)/.installed $(NEWEST)/bin/python
 	NEWEST_PYTHON=$(abspath $(NEWEST))/bin/python PATH="$(abspath $(TOOLS))/bin:$$PATH" $(DEV)/bin/pytest tests/packaging
@@ -76,6 +79,9 @@ $(FRAMEWORKS)/.installed: pyproject.toml | $(TOOLS)/bin/uv $(FRAMEWORKS)/bin/pyt
 	$(INSTALL) --python $(FRAMEWORKS) --compile-bytecode --group frameworks --requirements pyproject.toml --all-extras
 	echo "$(abspath python)" > "$$($(FRAMEWORKS)/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/hitrate.pth"
 	touch $@
+
+$(OLDEST_KERAS): | $(FRAMEWORKS)/.installed
+	$(INSTALL) --python $(FRAMEWORKS) --no-deps --target $@ $(subst -,==,$(notdir $@))
 
 $(NEWEST)/bin/python: | $(TOOLS)/bin/uv
 	if command -v micromamba >/dev/null; \

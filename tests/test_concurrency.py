@@ -105,3 +105,27 @@ def test_ctrl_c_stops_an_endless_call_and_leaves_the_state(threads):
             print(metric.count)
     """
     assert run_script(script, HITRATE_NUM_THREADS=threads) == "5"
+
+
+@posix_only
+def test_a_child_forked_while_an_evaluator_is_updated_can_use_it():
+    script = """
+        import os, signal, sys, threading, warnings
+        warnings.simplefilter("ignore", DeprecationWarning)
+        sys.setswitchinterval(1e-6)
+        evaluator, done = hitrate.Evaluator(), threading.Event()
+        evaluator.update_state(["a"], ["a"])
+        def update():
+            while not done.is_set():
+                evaluator(["a", "b"], ["a", "b"])
+        threading.Thread(target=update).start()
+        statuses = set()
+        for _ in range(30):
+            if (child := os.fork()) == 0:
+                signal.alarm(20)
+                os._exit(evaluator(["a"], ["a"]).accuracy != 1)
+            statuses.add(os.waitpid(child, 0)[1])
+        done.set()
+        print(statuses)
+    """
+    assert run_script(script) == "{0}"

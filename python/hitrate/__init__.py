@@ -30,7 +30,7 @@ from hitrate.metrics import (
 
 if TYPE_CHECKING:
     from hitrate.comparison import Comparison
-    from hitrate.evaluation import compare, compare_hits, evaluate
+    from hitrate.evaluation import accuracy, compare, compare_hits, evaluate
     from hitrate.evaluator import Evaluator
     from hitrate.report import Report
     from hitrate.sources import open as open  # Not in __all__, where it would hide the built-in.
@@ -48,6 +48,7 @@ __all__ = [
     "SparseTopKCategoricalAccuracy",
     "TopKCategoricalAccuracy",
     "__version__",
+    "accuracy",
     "binary_accuracy",
     "categorical_accuracy",
     "compare",
@@ -66,6 +67,7 @@ _MODULE_OF = {
     "Comparison": "comparison",
     "Evaluator": "evaluator",
     "Report": "report",
+    "accuracy": "evaluation",
     "compare": "evaluation",
     "compare_hits": "evaluation",
     "evaluate": "evaluation",

@@ -1,4 +1,4 @@
-"""`evaluate` and `compare`: a whole evaluation in one call."""
+"""`evaluate`, `accuracy` and `compare`: a whole evaluation in one call."""
 
 from functools import lru_cache
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from hitrate._counting.pairs import PairCounts
 from hitrate._counting.report import ReportCounts
+from hitrate._counting.totals import Totals
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.arrays import as_array, wrong_dtype
 from hitrate._inputs.checks import IgnoredLabels, Ties, check_flag, check_positive
@@ -76,6 +77,46 @@ def evaluate(
     ) as call:
         call.count([counts], _checked(progress))
         return counts.result()
+
+
+def accuracy(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    sample_weight: ArrayLike = None,
+    *,
+    k: int = 1,
+    axis: Axis = "auto",
+    ignore_class: IgnoredLabels = None,
+    classes: ClassesLike = None,
+    ties: Ties = "first",
+    threshold: float | None = None,
+    ranked: bool = False,
+) -> float:
+    """The share of hits, or NaN without rows. It keeps no state, so it suits `make_scorer`.
+
+    It takes whatever `evaluate` takes, and is quicker, since it does not count each class.
+
+    Args:
+        y_true: The labels: class ids, text, or one-hot rows.
+        y_pred: A score for each class, or predicted classes.
+        sample_weight: A scalar, or an array that matches the rows' leading axes.
+        k: A row is a hit if its label is among this many best classes.
+        axis: The class axis, by default the last. None says that `y_pred` holds predicted classes.
+        ignore_class: A label, or several, whose rows count nowhere.
+        classes: The class of each score column, or a mapping from ids to names.
+        ties: "optimistic" lets the label win a tie in top-k, as Keras does.
+        threshold: A row is positive when its one score is above this.
+        ranked: Whether each row of `y_pred` lists classes from best to worst.
+
+    >>> accuracy(["cat", "dog", "dog", "fox"], ["cat", "dog", "cat", "fox"])
+    0.75
+    """
+    k = check_positive(k, "k")
+    options = Options.checked(k, axis, ignore_class, classes, False, ties, threshold, ranked)
+    totals, inputs = Totals(options.k), Inputs(y_true, {"y_pred": y_pred}, sample_weight)
+    with Call(_judge(options, totals.needs), inputs) as call:
+        call.count([totals])
+        return totals.share()
 
 
 def compare(

@@ -98,7 +98,7 @@ class Evaluator(Stateful):
         self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None
     ) -> Report:
         """Count a batch as `update_state` does, and return the report on all batches so far."""
-        refuse_model_compile(self, y_pred)
+        refuse_model_compile(y_pred)
         self.update_state(y_true, y_pred, sample_weight)
         return self.result()
 

@@ -7,11 +7,13 @@ Each returns one float32 per row: 1 for a hit, 0 for a miss and NaN for an ignor
 from functools import lru_cache
 from typing import Any
 
+from hitrate._counting.state import refuse_model_compile
 from hitrate._figures.values import Hits
 from hitrate._inputs.checks import IgnoredIds, Ties
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._running.measure import Measure
 from hitrate._scoring.rule import Labels, Predictions
+from hitrate.errors import InputError
 
 # Checking the options takes longer than scoring a small batch.
 _cached_measure = lru_cache(maxsize=64, typed=True)(Measure)
@@ -129,4 +131,10 @@ def _hits(
         measure = _cached_measure(labels, predictions, ignore_class, **options)
     except TypeError:  # An option is a list, which is no key, or is wrong, and then fails again.
         measure = Measure(labels, predictions, ignore_class, **options)
-    return measure.hits(y_true, y_pred).view(Hits)
+    try:
+        return measure.hits(y_true, y_pred).view(Hits)
+    except InputError:
+        refuse_model_compile(
+            y_pred
+        )  # Keras tries a metric on made-up labels, which are not to blame.
+        raise

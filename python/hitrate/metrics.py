@@ -60,7 +60,7 @@ class Metric(Stateful):
         self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None
     ) -> Value:
         """Count a batch as `update_state` does, and return the result over all batches so far."""
-        refuse_model_compile(self, y_pred)
+        refuse_model_compile(y_pred)
         self.update_state(y_true, y_pred, sample_weight)
         return self.result()
 

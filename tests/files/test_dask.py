@@ -1,5 +1,11 @@
+import os
+import subprocess
+import sys
+
 import dask.array as da
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 
 import hitrate
@@ -52,3 +58,30 @@ def test_tasks_use_one_thread(run, monkeypatch):
 def test_progress(run, capsys):
     hitrate.evaluate(run[0], da.from_array(run[1], 20), progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+def test_series_and_frames(run):
+    labels, scores = run
+    frame = pd.DataFrame(scores).add_prefix("p_").iloc[:, ::-1].assign(label=labels)
+    lazy, hits = dd.from_pandas(frame, 4), hitrate.evaluate(*run).hits
+    assert hitrate.evaluate(lazy["label"], lazy).hits == hitrate.evaluate(lazy, lazy).hits == hits
+
+
+@pytest.mark.parametrize("counter", [hitrate.Accuracy(), hitrate.Evaluator()])
+def test_a_mask_is_not_lost(run, counter):
+    masked = da.ma.masked_equal(da.from_array(run[0], 20), 0)
+    for arguments in ((masked, run[0]), (run[0], masked)):
+        with pytest.raises(ValueError, match="masked"):
+            counter.update_state(*arguments)
+
+
+def test_an_array_from_a_file(run):
+    np.savez("run.npz", scores=run[1])
+    scores = da.from_array(hitrate.open("run.npz"), chunks=(25, 4))
+    assert hitrate.evaluate(run[0], scores).hits == hitrate.evaluate(*run).hits
+
+
+def test_query_planning():
+    code = "import dask.array as da, hitrate; print(hitrate.accuracy([0, 0], da.ones((2, 3))))"
+    planning = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=planning).strip() == b"1.0"

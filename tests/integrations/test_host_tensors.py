@@ -101,3 +101,28 @@ def test_importing_hitrate_imports_no_framework():
     script = "import sys, hitrate, hitrate.transformers; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"torch", "jax", "tensorflow", "keras", "transformers", "threadpoolctl"} & {*loaded}
+
+
+def test_a_lazily_negated_bfloat16_tensor():
+    torch = pytest.importorskip("torch")
+    scores = torch._neg_view(torch.tensor([[1.0, 2.0]], dtype=torch.bfloat16))
+    assert hitrate.SparseCategoricalAccuracy()([0], scores) == 1
+
+
+def test_a_tensor_as_ignore_class():
+    torch = pytest.importorskip("torch")
+    assert hitrate.Accuracy(ignore_class=torch.tensor(0))([0, 1], [1, 1]) == 1
+
+
+def test_a_dtensor_is_refused_with_advice_that_works(tmp_path):
+    torch = pytest.importorskip("torch")
+    from torch.distributed.tensor import DeviceMesh, distribute_tensor
+
+    torch.distributed.init_process_group("gloo", (tmp_path / "s").as_uri(), rank=0, world_size=1)
+    try:
+        scores = distribute_tensor(torch.eye(2), DeviceMesh("cpu", [0]))
+        with pytest.raises(TypeError, match="full_tensor"):
+            hitrate.evaluate([0, 0], scores)
+        assert hitrate.evaluate([0, 0], scores.full_tensor()).accuracy == 0.5
+    finally:
+        torch.distributed.destroy_process_group()

@@ -76,15 +76,48 @@ def test_evaluate_counts_each_next_token(trainer, tokens, logits, k, options):
     assert 0.2 < result == expected(logits, tokens["labels"], k) < 1
 
 
+class Interrupt(transformers.TrainerCallback):
+    steps = 0
+
+    def on_prediction_step(self, *args, **kwargs):
+        self.steps += 1
+        if self.steps == 2:
+            raise KeyboardInterrupt
+
+
+def test_persistent_workers_keep_no_counts_of_an_interrupted_evaluation(trainer, tokens, logits):
+    options = {"dataloader_num_workers": 1, "dataloader_persistent_workers": True}
+    evaluator = trainer(TokenAccuracy(shift=True), **options)
+    evaluator.add_callback(Interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        evaluator.evaluate()
+    assert evaluator.evaluate()["eval_token_accuracy"] == expected(logits, tokens["labels"])
+
+
+@pytest.mark.parametrize("in_batches", [True, False])
+def test_shift_labels_are_not_passed_over(trainer, tokens, logits, in_batches):
+    labels = tokens["input_ids"]
+    shift_labels = torch.nn.functional.pad(labels[:, 1:], (0, 1), value=-100)
+    dataset = torch.utils.data.StackDataset(**tokens, shift_labels=shift_labels)
+    options = {"batch_eval_metrics": in_batches, "remove_unused_columns": False}
+    with pytest.raises(ValueError, match=r'label_names=\["shift_labels"\].*shift=False'):
+        trainer(TokenAccuracy(shift=True), **options).evaluate(dataset)
+    advised = trainer(TokenAccuracy(shift=False), label_names=["shift_labels"], **options)
+    assert advised.evaluate(dataset)["eval_token_accuracy"] == expected(logits, labels)
+
+
+def test_a_mixture_of_experts_with_its_router_logits(trainer, tokens):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "vocab_size": 3}
+    heads = {"num_attention_heads": 2, "num_key_value_heads": 2}
+    config = transformers.MixtralConfig(**sizes, **heads, output_router_logits=True)
+    evaluator, ids = trainer(TokenAccuracy(shift=True)), tokens["input_ids"] % 3
+    model = evaluator.model = evaluator.model_wrapped = transformers.MixtralForCausalLM(config)
+    result = evaluator.evaluate(torch.utils.data.StackDataset(input_ids=ids, labels=ids))
+    assert result["eval_token_accuracy"] == expected(model(ids).logits, ids)
+
+
 def test_each_evaluation_starts_afresh_even_after_an_interrupted_one(trainer, tokens, logits):
-    class Interrupt(transformers.TrainerCallback):
-        steps = 0
-
-        def on_prediction_step(self, *args, **kwargs):
-            self.steps += 1
-            if self.steps == 2:
-                raise KeyboardInterrupt
-
     evaluator = trainer(TokenAccuracy(shift=True))
     evaluator.add_callback(Interrupt)
     with pytest.raises(KeyboardInterrupt):

@@ -72,7 +72,7 @@ class ReportCounts:
         if self.words:
             sums = tuple(_resized(each, len(self.words)) for each in sums)
             order = self._sorted_words(sums[0] > 0, sums[1] > 0)
-            classes: Sequence[Label] = list(map(self.words.__getitem__, order))
+            classes: Sequence[Label] = np.array(self.words, object)[order].tolist()
             sums = tuple(each[order] for each in sums)
             tally = self._in_order(order) if self.options.confusion else tally
         else:
@@ -108,18 +108,19 @@ class ReportCounts:
             return Classes([-1, 1])
         return self.options.classes or self.content.found
 
-    def _sorted_words(self, is_label: Array, is_predicted: Array) -> list[int]:
+    def _sorted_words(self, is_label: Array, is_predicted: Array) -> Array:
         """The positions of the classes, in their order. Words of only ignored rows are none."""
         if (is_label != is_predicted).any():
             labels = set(itertools.compress(self.words, is_label.tolist()))
             check_spellings(labels, set(itertools.compress(self.words, is_predicted.tolist())))
-        return sorted(np.flatnonzero(is_label | is_predicted).tolist(), key=self.words.__getitem__)
+        occurring = np.flatnonzero(is_label | is_predicted).tolist()
+        return np.array(sorted(occurring, key=self.words.__getitem__), np.intp)
 
-    def _in_order(self, order: list[int]) -> _core.Tally:
+    def _in_order(self, order: Array) -> _core.Tally:
         """The tally with the classes at `order` first, and any others after them."""
-        unused = np.setdiff1d(np.arange(len(self.words)), order).tolist()
+        unused = np.setdiff1d(np.arange(len(self.words)), order)
         tally = _core.Tally(native_k(self.options.k))
-        add_tally(tally, self.tally, np.argsort([*order, *unused]).tolist())
+        add_tally(tally, self.tally, np.argsort(np.append(order, unused)).tolist())
         return tally
 
     def _class_names(self, support: Array, predicted: Array, ignored: list[int]) -> Sequence[Label]:

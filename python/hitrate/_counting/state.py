@@ -155,7 +155,7 @@ class Stateful(ABC):
                 )
 
 
-def refuse_model_compile(called: Stateful, y_pred: object) -> None:
+def refuse_model_compile(y_pred: object) -> None:
     """Raise if Keras is calling a plain metric that was given to `model.compile`.
 
     Keras takes any callable for a function of one batch, and logs the mean of what it returns. For
@@ -166,11 +166,15 @@ def refuse_model_compile(called: Stateful, y_pred: object) -> None:
         frame: Any = sys._getframe()
         while frame := frame.f_back:
             caller = frame.f_locals.get("self") if frame.f_code.co_name == "update_state" else None
-            if getattr(caller, "_fn", None) is called:
+            called = getattr(caller, "_fn", None)
+            if (
+                isinstance(called, Stateful)
+                or getattr(called, "__module__", "") == "hitrate.functions"
+            ):
                 raise InputTypeError(
                     "compile",
-                    "model.compile cannot run hitrate's plain metrics.",
-                    "With Keras 3, use the class of the same name in hitrate.keras, such as "
+                    "model.compile cannot run hitrate's plain metrics and functions.",
+                    "With Keras 3, use the one of the same name in hitrate.keras, such as "
                     "hitrate.keras.CategoricalAccuracy().",
                 )
 

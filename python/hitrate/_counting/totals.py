@@ -1,29 +1,38 @@
-"""The counts behind a metric, for the arguments that it cannot hand straight to the core."""
+"""The counts behind one accuracy: rows and hits, and nothing for each class."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
 from hitrate import _core
+from hitrate._counting.likeness import Likeness
 from hitrate._counting.state import add_tally, load_tally
 from hitrate._scoring.rule import native_k
 from hitrate._scoring.verdicts import Needs, Verdicts
 
 
 class Totals:
-    """An `Accumulator` of rows and hits."""
+    """An `Accumulator` for one model, at one k."""
 
     needs = Needs(totals=True)
 
     def __init__(self, k: Sequence[int], state: dict[str, Any] | None = None) -> None:
-        self._k = k
+        self._k, self._likeness = k, Likeness()
         self.tally = _core.Tally(native_k(k)) if state is None else load_tally(state, k)
 
     def add(self, verdicts: Verdicts) -> None:
-        for verdict in verdicts.models.values():
-            add_tally(self.tally, verdict.tally)
+        self._likeness.add(verdicts)
+        add_tally(self.tally, verdicts.models["y_pred"].tally)
 
     def merge(self, other: Self) -> None:
+        self._likeness.merge(other._likeness)
         add_tally(self.tally, other.tally)
 
+    def share(self) -> float:
+        self._likeness.check_spellings()
+        totals = self.tally.totals()
+        (_, hits), (_, rows) = totals["top_k"][0], totals["counted"]
+        return float(hits / rows) if rows else math.nan
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Totals, (self._k, self.tally.state())
+        return Totals, (self._k, self.tally.state()), {"_likeness": self._likeness}

@@ -24,8 +24,8 @@ def as_array(value: ArrayLike, argument: str) -> Array:
     if hasattr(type(value), "nnz") or hasattr(type(value), "todense"):
         fix = ACCEPTED + " Try {argument}.toarray()."
         raise InputTypeError("sparse", "{argument} is a sparse matrix.", fix, argument=argument)
-    # A lazy array may turn out to be a masked one, so it is asked for any subclass.
-    array = np.asanyarray(value)
+    # A lazy array may turn out to be a masked one. Dask drops the mask if NumPy asks for it.
+    array = np.asanyarray(value.compute() if is_instance(value, "dask.array", "Array") else value)
     if is_instance(array, "numpy.ma", "MaskedArray") and np.ma.is_masked(array):
         raise InputValueError(
             "masked",
@@ -48,6 +48,9 @@ def every(array: Array, holds: Callable[[Array], Any]) -> bool:
 
 
 def check_tensor(ops: Framework, tensor: Tensor, argument: str) -> None:
+    if is_instance(tensor, "torch.distributed.tensor", "DTensor"):
+        fix = "Pass its .full_tensor(), on every rank."
+        raise InputTypeError("dtype", "{argument} is spread over ranks.", fix, argument=argument)
     if not ops.is_dense(tensor):
         fact = "{argument} is a sparse or ragged tensor."
         raise InputTypeError("sparse", fact, ACCEPTED, argument=argument)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from hitrate._counting.accumulator import Accumulator, add_batch
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.arrays import as_array
+from hitrate._inputs.dimensions import by_dimension_names
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import framework_of, is_instance
 from hitrate._inputs.lazy import Source, is_lazy, is_plain
@@ -82,7 +83,7 @@ class Call:
         """Give every argument a shape, and decide what the columns of tables mean."""
         if self._inputs is not self._given:
             return
-        given, options = self._given.named(), self._judge.options
+        given, options = by_dimension_names(self._given.named()), self._judge.options
         binds = needs_binding(given, options)
         arrays = {
             name: _with_shape(name, value)
@@ -149,7 +150,8 @@ def _with_shape(name: str, value: ArrayLike) -> ArrayLike:
 
 
 def _is_dask(value: ArrayLike) -> bool:
-    return is_instance(value, "dask.array", "Array")
+    """Those of Dask's `array.query-planning` cannot be cut into tasks, and are only sliced."""
+    return is_instance(value, "dask.array", "Array") and hasattr(value, "to_delayed")
 
 
 def _dask() -> Any:

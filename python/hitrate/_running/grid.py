@@ -6,6 +6,7 @@ from hitrate._counting.accumulator import Accumulator, add_batch
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.dtypes import ArrayLike, Shape
 from hitrate._inputs.lazy import Block, shape_of
+from hitrate._inputs.text import as_labels
 from hitrate._scoring.judge import Judge, check_same_rows
 from hitrate._scoring.layout import Described
 from hitrate.errors import InputError, naming_model
@@ -50,7 +51,12 @@ class Grid:
         rows = shape_of(block)
         if len(rows) > 1 and rows[-1] == 1:
             # Without a class axis, a last axis of length 1 is dropped. Give it one to drop.
-            pieces = {**pieces, **{name: pieces[name].reshape(*rows, 1) for name in self._unscored}}
+            pieces = {
+                **pieces,
+                **{
+                    name: as_labels(pieces[name], name).reshape(*rows, 1) for name in self._unscored
+                },
+            }
         try:
             add_batch(accumulators, self._judge, self._described.replaced(pieces))
         except InputError as error:

@@ -44,7 +44,7 @@ class _Job:
 
 def with_known_shape(array: da.Array) -> da.Array:
     """Chunks that come from a DataFrame or a mask have no length until they are computed."""
-    return array.copy().compute_chunk_sizes() if math.isnan(array.size) else array
+    return array.copy().compute_chunk_sizes() if math.isnan(sum(array.shape)) else array
 
 
 def count_on_dask(

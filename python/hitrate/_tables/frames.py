@@ -35,7 +35,23 @@ class PandasTable(Table):
         yield _PandasBatch(self._frame)
 
     def has_index_of(self, other: Table) -> bool:
-        return isinstance(other, PandasTable) and self._frame.index.equals(other._frame.index)
+        return type(other) is PandasTable and self._frame.index.equals(other._frame.index)
+
+
+class DaskTable(PandasTable):
+    """A Dask DataFrame, whose partitions are computed one after another."""
+
+    def __init__(self, name: str, frame: Any) -> None:
+        parts = (part.compute() for part in frame.partitions)
+        head = next(filter(len, parts), None)
+        super().__init__(name, frame.compute() if head is None else head)
+        self.rows, self._lazy = None, frame
+
+    def batches(self, values: Sequence[Column], ids: Sequence[Column] = ()) -> Iterator[Batch]:
+        return (_PandasBatch(part.compute()) for part in self._lazy.partitions)
+
+    def has_index_of(self, other: Table) -> bool:
+        return False
 
 
 class PolarsTable(Table):

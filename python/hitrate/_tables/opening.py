@@ -7,13 +7,13 @@ from typing import Any
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import is_instance
 from hitrate._inputs.options import Options
-from hitrate._tables.frames import PandasTable, PolarsTable, has_named_columns
+from hitrate._tables.frames import DaskTable, PandasTable, PolarsTable, has_named_columns
 from hitrate._tables.table import Hints, Table, TableArgument
 
 
 def has_columns(value: ArrayLike) -> bool:
     """Whether `value` has named columns, from which the argument is to be chosen."""
-    if is_instance(value, "pandas", "DataFrame"):
+    if is_instance(value, "pandas", "DataFrame") or _is_dask_frame(value):
         return has_named_columns(value)
     if is_instance(value, "polars", "DataFrame"):
         return bool(value.columns)
@@ -54,6 +54,8 @@ def open_tables(arguments: Mapping[str, ArrayLike], options: Options) -> dict[st
             opened[identity] = value.open_table(Hints(frozenset(ids | listed), classes))
         elif has_index(value):
             opened[identity] = PandasTable(name, value)
+        elif _is_dask_frame(value) and has_columns(value):
+            opened[identity] = DaskTable(name, value)
         elif is_instance(value, "polars", "DataFrame") and has_columns(value):
             opened[identity] = PolarsTable(name, value)
         elif has_columns(value):
@@ -64,3 +66,7 @@ def open_tables(arguments: Mapping[str, ArrayLike], options: Options) -> dict[st
             continue
         tables[name] = opened[identity]
     return tables
+
+
+def _is_dask_frame(value: ArrayLike) -> bool:
+    return is_instance(value, "dask.dataframe", "DataFrame")

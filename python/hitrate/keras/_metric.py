@@ -12,11 +12,9 @@ import numpy as np
 from hitrate import metrics
 from hitrate._counting.state import Stateful, damaged
 from hitrate._figures.values import Count, Value
-from hitrate._inputs.arrays import as_array, check_dtype, check_tensor
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import Tensor
 from hitrate._scoring.tensors import sums as batch_sums
-from hitrate.errors import InputValueError
 from hitrate.keras._backend import (
     METRICS_BY_IDENTIFIER,
     WIDEST_FLOAT,
@@ -24,8 +22,9 @@ from hitrate.keras._backend import (
     in_symbolic_scope,
     ops,
 )
-from hitrate.keras._shapes import shape_error
+from hitrate.keras._shapes import check_shapes
 from hitrate.keras._sums import Sums
+from hitrate.keras._tensors import as_tensor
 
 _SUMS = ("total", "count", *batch_sums.FAULTS)
 
@@ -77,7 +76,7 @@ class Metric(Stateful, keras.metrics.Metric):
             "sample_weight": sample_weight,
             "mask": get_keras_mask(y_pred),
         }
-        tensors = {name: _as_tensor(x, name) for name, x in given.items() if x is not None}
+        tensors = {name: as_tensor(x, name) for name, x in given.items() if x is not None}
         scorer = self._plain._measure.scorer
         # PyTorch's steps are eager by default, and on a CPU the core is quicker than any operation.
         if WIDEST_FLOAT == "float64" and all(map(_is_readable, tensors.values())):
@@ -87,9 +86,7 @@ class Metric(Stateful, keras.metrics.Metric):
                 sums[:2] = totals["top_k"][0][1], totals["counted"][1]
                 self._sums.add(keras.ops.convert_to_tensor(sums, WIDEST_FLOAT))
                 return
-        if error := shape_error(scorer, *[ops.shape(tensor) for tensor in tensors.values()]):
-            kind, argument, message = error
-            raise InputValueError(kind, "{message}", argument=argument, message=message)
+        check_shapes(scorer, *tensors.values())
         self._sums.add(batch_sums.count(ops, scorer.rule, *[tensors.get(name) for name in given]))
 
     def result(self) -> Tensor:
@@ -162,6 +159,7 @@ def register(plain_class: type[metrics.Metric]) -> Callable[[M], M]:
 
         cls.__init__ = __init__  # type: ignore[method-assign]
         cls.__doc__ = f"{cls.__doc__}\n\n    {_arguments_of(plain_class)}\n    "
+        cls.__module__ = "hitrate.keras"  # Saved models and pickles name it.
         cls._kind = f"keras.{plain_class._kind}"
         keras.saving.register_keras_serializable("hitrate")(cls)
         # Loading finds registered classes, but `compile` looks for a string only here.
@@ -175,18 +173,6 @@ def _arguments_of(plain_class: type[metrics.Metric]) -> str:
     """The paragraph of its docstring that explains them, since both classes take the same."""
     paragraphs = map(str.strip, (plain_class.__doc__ or "").split("\n\n"))
     return next((each for each in paragraphs if each.startswith("Args:")), "")
-
-
-def _as_tensor(value: ArrayLike, argument: str) -> Tensor:
-    if keras.ops.is_tensor(value):
-        check_tensor(ops, value, argument)
-        dtype = ops.dtype(value)
-    else:
-        value = as_array(value, argument)
-        dtype = value.dtype.name
-        check_dtype(dtype, argument)
-    # Naming the dtype keeps Keras from narrowing it.
-    return keras.ops.convert_to_tensor(value, dtype if WIDEST_FLOAT == "float64" else None)
 
 
 def _is_readable(tensor: Tensor) -> bool:

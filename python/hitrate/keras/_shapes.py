@@ -3,14 +3,22 @@
 from collections.abc import Sequence
 
 from hitrate._inputs.dtypes import Shape
+from hitrate._inputs.frameworks import Tensor
 from hitrate._scoring.scorer import Scorer
-from hitrate.errors import InputError
+from hitrate.errors import InputError, InputValueError
 from hitrate.keras._backend import ops
 
 PartShape = tuple[int | None, ...]
 
 # Stands in for a length that no argument gives. It is unusual, so that it matches no other.
 _UNKNOWN = 9973
+
+
+def check_shapes(scorer: Scorer, *tensors: Tensor) -> None:
+    """`tensors` are the labels, the predictions, and any weights or masks."""
+    if error := shape_error(scorer, *[ops.shape(tensor) for tensor in tensors]):
+        kind, argument, message = error
+        raise InputValueError(kind, "{message}", argument=argument, message=message)
 
 
 @ops.untraced

@@ -1,5 +1,6 @@
 """`hitrate.keras` in real models, on the back end of KERAS_BACKEND."""
 
+import contextlib
 import runpy
 import subprocess
 import sys
@@ -242,6 +243,24 @@ def test_a_plain_function_is_right_or_refused(run_eagerly):
         assert "hitrate.keras" in str(error)  # noqa: PT017
     else:
         assert logs["categorical_accuracy"] == pytest.approx(logs["exact"])
+
+
+@pytest.mark.parametrize("options", [{}, {"jit_compile": True}, {"run_eagerly": True}], ids=str)
+def test_one_import_serves_classes_functions_and_compile(options, tmp_path):
+    from hitrate import keras as ours
+
+    metrics = [ours.metrics.categorical_accuracy, ours.metrics.CategoricalAccuracy("exact")]
+    classifier(metrics=metrics, **options).save(tmp_path / "model.keras")
+    logs = evaluate(keras.saving.load_model(tmp_path / "model.keras"), X, ONE_HOT)
+    assert logs["categorical_accuracy"] == pytest.approx(logs["exact"])
+
+
+def test_a_function_gives_no_figure_for_a_bad_label():
+    model = classifier("mse", metrics=[hitrate.keras.categorical_accuracy])
+    with contextlib.suppress(hitrate.InputError):  # An eager step raises.
+        assert np.isnan(evaluate(model, X, ONE_HOT * WEIGHTS[:, None])["categorical_accuracy"])
+    with pytest.raises(ValueError, match=r"y_true .* 1 of the rows"):
+        hitrate.keras.sparse_categorical_accuracy([0, 7], np.eye(2))
 
 
 def test_the_reuters_example_on_made_up_newswires(capsys):

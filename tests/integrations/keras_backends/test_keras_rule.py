@@ -4,6 +4,7 @@ import copy
 import json
 import pickle
 import re
+import runpy
 
 import keras
 import numpy as np
@@ -177,3 +178,34 @@ def test_states_merge_copy_and_save():
 def test_shapes_that_are_partly_unknown(name, shapes, words):
     *_, message = shape_error(getattr(hitrate, name)()._measure.scorer, *shapes) or [""]
     assert re.search(words or "^$", message)
+
+
+def test_ids_beyond_32_bits_are_not_wrapped_around():
+    metric, arguments = hitrate.keras.Accuracy(), (np.array([2**32 + 1]), np.array([1]))
+    if ON_JAX:
+        with pytest.raises(ValueError, match="32 bits"):
+            metric(*arguments)
+    else:
+        assert float(metric(*arguments)) == 0
+
+
+def test_an_older_keras_is_named(monkeypatch):
+    monkeypatch.setattr(keras, "__version__", "3.9.2")
+    with pytest.raises(ImportError, match=r"Keras 3\.10 or later, and this is 3\.9\.2"):
+        runpy.run_path(hitrate.keras._backend.__file__)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels", "options"),
+    [
+        ("categorical_accuracy", np.eye(4)[[[0, 3, 1]] * 4], {}),
+        ("sparse_categorical_accuracy", [[0, 2, 1, 1]] * 4, {"axis": 1}),
+        ("top_k_categorical_accuracy", np.eye(4)[[[0, 3, 1]] * 4], {"k": 2}),
+        ("sparse_top_k_categorical_accuracy", [[0, 3, 1]] * 4, {"k": 2, "ties": "optimistic"}),
+        ("binary_accuracy", np.eye(4)[[[0, 3, 1]] * 4], {"threshold": 0}),
+    ],
+)
+def test_the_functions(name, labels, options):
+    scores = awkward_scores(np.random.default_rng(1), (4, 3, 4), "float32")
+    ours, plain = (getattr(m, name)(labels, scores, **options) for m in (hitrate.keras, hitrate))
+    np.testing.assert_array_equal(ops.to_numpy(ours), plain)

@@ -36,8 +36,7 @@ def is_concrete(tensor: Tensor) -> bool:
 
 
 def on_host(tensor: Tensor) -> bool:
-    # A DTensor has placements, and is spread over ranks.
-    return tensor.is_cpu and (type(tensor) is torch.Tensor or not hasattr(tensor, "placements"))
+    return bool(tensor.is_cpu)
 
 
 def widest_float() -> str:
@@ -46,7 +45,7 @@ def widest_float() -> str:
 
 def to_numpy(tensor: Tensor) -> Array:
     if tensor.dtype == torch.bfloat16:
-        return to_numpy(tensor.detach().view(torch.int16)).view(BFLOAT16)
+        return to_numpy(tensor.detach().resolve_neg().view(torch.int16)).view(BFLOAT16)
     array: Array = tensor.numpy(force=True)
     return array
 

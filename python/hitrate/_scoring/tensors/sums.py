@@ -67,6 +67,17 @@ def count(
     return ops.stack([*sums, *(bad_rows.get(name, none) for name in FAULTS)])
 
 
+def hit_rows(
+    ops: Framework, rule: Rule, y_true: Tensor, y_pred: Tensor, mask: Tensor | None
+) -> tuple[Tensor, scan.Faults]:
+    """Whether each row is a hit, and the rows with each fault, less those that are masked."""
+    y_true, y_pred = _align(ops, rule, y_true, y_pred)
+    labels, label_faults = scan.read_labels(ops, rule, y_true)
+    hits, faults = scan.hits(ops, rule, labels, y_pred)
+    kept = None if mask is None else ops.cast(_per_row(mask, labels), "bool")
+    return hits, {name: _both(rows, kept) for name, rows in (label_faults | faults).items()}
+
+
 def fault_error(fault: str, rows: int, rule: Rule, metric: str) -> InputValueError:
     """The error for this many rows with one of `FAULTS`. Their places and values are not known."""
     kind, argument = FAULTS[fault]
