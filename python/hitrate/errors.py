@@ -31,6 +31,7 @@ PYTHON: Wording = {
     "id": Option("id", "id={!r} to hitrate.open"),
     "by_position": "id=False to hitrate.open",
     "some_classes": "classes=model.classes_",
+    "classes_from_0": Option("classes", "classes=range({} + 1)"),
     "classes_from_1": Option("classes", "classes=range(1, {} + 1)"),
     "two_signs": "classes=[-1, 1]",
     "last_column": Option("", "{}[:, 1]"),

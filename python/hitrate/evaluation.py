@@ -16,6 +16,7 @@ from hitrate._inputs.options import Axis, Ks, Options
 from hitrate._running.call import Call
 from hitrate._scoring.judge import Judge
 from hitrate._scoring.scorer import pair_hits
+from hitrate._tables.opening import needs_binding
 from hitrate.comparison import Comparison
 from hitrate.errors import InputValueError
 from hitrate.report import Report
@@ -177,6 +178,10 @@ def compare_hits(hits_a: ArrayLike, hits_b: ArrayLike) -> Comparison:
         fact = "hits_a has shape {ours} and hits_b {theirs}."
         fix = "Score both models on the same rows."
         raise InputValueError("shapes", fact, fix, argument="hits_b", ours=a.shape, theirs=b.shape)
+    if needs_binding(given := {"hits_a": hits_a, "hits_b": hits_b}, Options()):
+        from hitrate._tables.binding import check_indexes
+
+        check_indexes(given)
     return Comparison(*pair_hits(a, b), independent=a.ndim < 2 or a.size == 0)
 
 

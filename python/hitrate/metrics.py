@@ -76,6 +76,7 @@ class Metric(Stateful):
 
     def reset_state(self) -> None:
         self._tally = self._no_counts()
+        self._measure.forget_columns()
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "dtype": self.dtype, **self._options()}

@@ -56,7 +56,7 @@ IN_PYTHON = [
     ),
     case("pass only the score columns", (IDS, FRAME.assign(loss=9.5)), (IDS, FRAME)),
     case(
-        "pass them as an array",
+        "pass classes or an array",
         (IDS, FRAME.assign(ape=-9.5)),
         (IDS, FRAME.assign(ape=-9.5).to_numpy()),
     ),

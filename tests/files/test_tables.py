@@ -99,8 +99,10 @@ def test_text_that_looks_like_a_comment_is_a_row(table, check):
 
 @pytest.mark.parametrize("name", ["run.csv", "run.parquet"])
 @pytest.mark.parametrize("wanted", ["", ":*", ":p*", ":p_0,p_1,p_2,p_3"])
-def test_ids_indexes_labels_and_predictions_are_not_scores(table, check, name, wanted):
-    table = table.assign(pred=1, note="text", ImageId=7).set_axis(np.arange(60)[::-1] ** 2)
+def test_ids_indexes_labels_and_predictions_are_not_scores(run, table, check, name, wanted):
+    table = table.assign(pred=run[1].argmax(1), note="text", ImageId=7).set_axis(
+        np.arange(60)[::-1] ** 2
+    )
     save(table, name)
     check(f"labels.npy {name}{wanted}")
 

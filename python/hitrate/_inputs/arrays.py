@@ -24,6 +24,10 @@ def as_array(value: ArrayLike, argument: str) -> Array:
     if hasattr(type(value), "nnz") or hasattr(type(value), "todense"):
         fix = ACCEPTED + " Try {argument}.toarray()."
         raise InputTypeError("sparse", "{argument} is a sparse matrix.", fix, argument=argument)
+    if is_instance(value, "polars", "LazyFrame"):
+        raise InputTypeError(
+            "dtype", "{argument} is a query.", "Pass its .collect().", argument=argument
+        )
     # A lazy array may turn out to be a masked one. Dask drops the mask if NumPy asks for it.
     array = np.asanyarray(value.compute() if is_instance(value, "dask.array", "Array") else value)
     if is_instance(array, "numpy.ma", "MaskedArray") and np.ma.is_masked(array):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from hitrate._counting.accumulator import Accumulator, add_batch
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.arrays import as_array
+from hitrate._inputs.classes import Classes
 from hitrate._inputs.dimensions import by_dimension_names
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import framework_of, is_instance
@@ -40,7 +41,8 @@ class Call:
             from hitrate._running import naming
 
             selections = self._binding.selections if self._binding else {}
-            naming.name_sources(error, self._given.named(), self._inputs.named(), selections)
+            found = self.classes if self.classes and self.classes.from_columns else None
+            naming.name_sources(error, self._given.named(), self._inputs.named(), selections, found)
 
     def count(self, accumulators: Sequence[Accumulator], progress: bool | None = None) -> None:
         """Add every row to `accumulators`, which start empty."""
@@ -74,6 +76,11 @@ class Call:
             name: each[()] if isinstance(each, Source) else each for name, each in lazy.items()
         }
         return self._judge, self._inputs.replaced(whole)
+
+    @property
+    def classes(self) -> Classes | None:
+        """As the options listed them or, after `count`, as the names of columns gave them."""
+        return self._judge.options.classes
 
     def description(self) -> str:
         """How the tables were read, after `count`. It is empty if there were none."""

@@ -27,6 +27,7 @@ _CHECKS: dict[str, Any] = {
 # A metric has no `classes`, and each form of input has a metric of its own.
 _WORDING: Wording = {
     "classes": "classes to hitrate.evaluate",
+    "classes_from_0": Option("", "the scores as an array"),
     "classes_from_1": Option("", "y_true - 1"),
     "two_signs": "y_true > 0",
     "ranked": "from_sorted_ids=True to SparseTopKCategoricalAccuracy",
@@ -80,6 +81,10 @@ class Measure:
         if is_plain(y_true) and is_plain(y_pred):
             return self.scorer.hits(y_true, y_pred)
         return self._as_report.hits(y_true, y_pred)
+
+    def forget_columns(self) -> None:
+        """Let the next table have other classes than those so far."""
+        vars(self).pop("_as_report", None)
 
     @cached_property
     def _as_report(self) -> "MetricCalls":

@@ -30,6 +30,9 @@ class MetricCalls:
         totals = Totals(self._for_totals.options.k)
         with Call(self._for_totals, Inputs(y_true, {"y_pred": y_pred}, weight)) as call:
             call.count([totals], progress=False)
+        # Integer labels are positions among named columns, so later batches keep this order.
+        if call.classes and call.classes.is_text:
+            self._for_totals = self._for_totals.with_classes(call.classes)
         return totals.tally
 
     def hits(self, y_true: ArrayLike, y_pred: ArrayLike) -> Array:

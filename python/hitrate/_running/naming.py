@@ -5,13 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from hitrate._inputs.classes import Classes
 from hitrate._inputs.dtypes import ArrayLike, Shape
 from hitrate._inputs.lazy import Source
 from hitrate._inputs.text import Text
 from hitrate._tables.doubts import SEVERAL_MODELS
 from hitrate._tables.selection import Selection
 from hitrate._tables.table import TableArgument
-from hitrate.errors import InputError
+from hitrate.errors import InputError, listed
+
+_BY_NUMBERS = (
+    "The names of the score columns give the classes {found}. If the labels are the columns' "
+    "positions, pass {classes_from_0:{last}}. If this label is no class, pass it as {ignore_class}."
+)
 
 
 def name_sources(
@@ -19,12 +25,19 @@ def name_sources(
     given: Mapping[str, ArrayLike],
     read: Mapping[str, ArrayLike],
     selections: Mapping[str, Selection],
+    found: Classes | None,
 ) -> None:
-    """`given` are the arguments as they were passed, and `read` as they were counted."""
+    """`given` are the arguments as they were passed, and `read` as they were counted.
+
+    `found` are the classes that the names of columns gave.
+    """
     error.worded({name: each.name for name, each in given.items() if isinstance(each, Source)})
     name = error.argument or ""
     if error.kind == "shapes":
         _point_out_shards(error, read)
+    if error.kind == "unknown_class" and name == "y_true" and found and found.ids:
+        error.fix = _BY_NUMBERS
+        error.details |= {"found": listed(found.names, 4), "last": len(found) - 1}
     if not isinstance(given.get(name), Source):
         return
     source, selection = read[name], selections.get(name)

@@ -79,7 +79,7 @@ class ArrowBatch:
     def keys(self, column: Column) -> Array:
         values = _plain(_in_one_piece(self._data.column(column.key)))
         if pa.types.is_integer(values.type) and not values.null_count:
-            return as_numbers(values).astype(np.int64, copy=False)
+            return np.require(as_numbers(values), np.int64, ["C", "A"])
         if pa.types.is_fixed_size_binary(values.type):
             values = values.cast(pa.large_binary())
         if not (pa.types.is_binary(values.type) or pa.types.is_large_binary(values.type)):

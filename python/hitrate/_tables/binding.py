@@ -204,6 +204,12 @@ class Binding:
             yield _distinct(labels[start : start + _LABELS_PER_LOOK])
 
 
+def check_indexes(given: Mapping[str, ArrayLike]) -> None:
+    """Refuse pandas Series whose indexes show that their rows are in different orders."""
+    if not any(map(has_columns, given.values())):
+        Binding(given, given, Options()).whole()
+
+
 class _Cursor:
     """Hands out a table's rows in pieces of any length up to that of its current batch."""
 

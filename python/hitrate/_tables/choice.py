@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from hitrate._tables import names, scores
+from hitrate._inputs.classes import Classes
+from hitrate._tables import lookalikes, names, scores
 from hitrate._tables.request import Choice, Evidence, Request
 from hitrate._tables.table import Column, as_matrix
 from hitrate.errors import InputValueError
@@ -30,9 +31,18 @@ def named_columns(request: Request, name: str) -> list[Column] | None:
     return columns
 
 
-def choose_labels(request: Request, taken: Collection[Any], width: int | None) -> Choice:
-    """`width` is the number of predictions in a row, if they are known to match the labels'."""
-    columns, is_settled = _offered(request, taken, width)
+def choose_labels(
+    request: Request, taken: Collection[Any], width: int | None, predicted_name: str | None
+) -> Choice:
+    """`width` is the number of predictions in a row, if they are known to match the labels'.
+
+    `predicted_name` is that of another table's only column, which a solution's labels share.
+    """
+    has_label = any(names.is_named(names.LABEL, column.name) for column in request.columns)
+    is_multi_label = all(map(_is_binary, data_columns(request)))
+    columns, is_settled = _offered(
+        request, taken, width if is_multi_label or not has_label else None
+    )
     if is_settled:
         return Choice(columns)
     whole = [column for column in columns if column.kind == "whole"]
@@ -47,7 +57,7 @@ def choose_labels(request: Request, taken: Collection[Any], width: int | None) -
         return Choice(whole)
     if request.wanted or _are_soft(request, columns):
         return Choice(columns)
-    raise _unclear(request, "labels")
+    return _one_of(request, [c for c in columns if c.name == predicted_name], "labels")
 
 
 def choose_weights(request: Request, taken: Collection[Any]) -> Choice:
@@ -61,13 +71,22 @@ def choose_weights(request: Request, taken: Collection[Any]) -> Choice:
 def choose_scores(request: Request, taken: Collection[Any], evidence: Evidence) -> Choice:
     """A score for each class or, if there are none, the predicted classes."""
     columns, is_settled = _offered(request, taken)
-    choice = Choice(columns)
-    if not is_settled:
-        choice = scores.find(request, columns, evidence, _predicted(columns))
-    if len(choice.columns) > 1:
-        is_listed = is_settled or request.wanted == "*"
-        scores.check_not_ranks(request, choice.columns, taken, is_listed)
-    return choice if choice.columns else _one_of(request, _predicted(columns), "predictions")
+    predicted = _predicted(columns)
+    choice = Choice(columns) if is_settled else scores.find(request, columns, evidence, predicted)
+    if not (chosen := choice.columns):
+        return _one_of(request, predicted, "predictions")
+    if chosen[1:] or chosen[0].kind == "lists":
+        is_listed = request.wanted == "*" or (is_settled and bool(chosen[1:] or request.wanted))
+        lookalikes.check_not_ranks(request, chosen, taken, is_listed)
+    elif not is_settled and lookalikes.may_be_predicted(columns):
+        raise _unclear(request, "predictions")  # Such as a class and its confidence.
+    if (
+        chosen[1:]
+        and predicted
+        and not (is_settled or request.wanted or _is_among(predicted[0], chosen))
+    ):
+        lookalikes.check_agreement(request, chosen, predicted[0])
+    return choice
 
 
 def choose_predicted(request: Request, taken: Collection[Any], width: int | None) -> Choice:
@@ -78,7 +97,9 @@ def choose_predicted(request: Request, taken: Collection[Any], width: int | None
     return _one_of(request, _predicted(columns), "predictions")
 
 
-def choose_binary(request: Request, taken: Collection[Any], width: int | None) -> Choice:
+def choose_binary(
+    request: Request, taken: Collection[Any], width: int | None, classes: Classes | None
+) -> Choice:
     """The positive class's one score, or `width` of them if the labels have that many."""
     columns, is_settled = _offered(request, taken, width)
     if not (is_settled or (request.wanted and width)):
@@ -86,7 +107,7 @@ def choose_binary(request: Request, taken: Collection[Any], width: int | None) -
         # Two are refused later, with the advice for two scores.
         columns = fractional or _one_of(request, _predicted(columns), "predictions").columns
     if len(columns) == 1:
-        _check_positive_score(request, columns[0], taken)
+        lookalikes.check_positive_score(request, columns[0], taken, classes)
     elif not (width or request.in_memory):
         raise request.refusal(
             "columns",
@@ -103,7 +124,7 @@ def choose_ranked(request: Request, taken: Collection[Any]) -> Choice:
     """Columns of classes from best to worst, in the order of their numbers if they have any."""
     columns, is_settled = _offered(request, taken, is_ranked=True)
     if not is_settled:
-        columns = [column for column in columns if column.kind != "fractions"]
+        columns = [c for c in columns if c.kind == "whole" or c.sample.dtype.kind != "f"]
         groups = [*scores.series_among(columns), *([c] for c in columns if c.kind == "lists")]
         if len(groups) == 1:
             columns = groups[0]
@@ -112,6 +133,27 @@ def choose_ranked(request: Request, taken: Collection[Any]) -> Choice:
     if series := names.as_series([column.name for column in columns]):
         columns = [columns[at] for at in np.argsort(series[1], kind="stable")]
     return Choice(columns, "from best to worst")
+
+
+def data_columns(request: Request) -> list[Column]:
+    """All but the indexes and ids. A column of 0 and 1 is data, even for a class named "image"."""
+    return [
+        column
+        for column in request.columns
+        if not column.is_index and (_is_binary(column) or not _only_marks_rows(column, request))
+    ]
+
+
+def _is_binary(column: Column) -> bool:
+    return column.kind == "whole" and bool(((column.sample == 0) | (column.sample == 1)).all())
+
+
+def _check_no_id(request: Request, columns: list[Column]) -> None:
+    """Where each cell is a row, an id would count as a hit in every line."""
+    counts = [len(set(c.sample.tolist())) for c in columns if c.kind in ("whole", "text")]
+    rows = len(columns[0].sample)
+    if counts and min(counts) * 4 <= max(counts) == rows:
+        raise _unclear(request, "labels" if request.argument == "y_true" else "predictions")
 
 
 def _offered(
@@ -132,8 +174,11 @@ def _offered(
     if wanted is not None and not columns:
         raise _no_such_column(request, wanted, 0)
     columns = [c for c in columns if c.key not in taken and not c.is_index]
-    if len(columns) == (width if request.in_memory and width else 1) and not taken:
+    if len(columns) == 1 and not taken:
         return columns, True
+    if request.in_memory and not taken and len(cells := data_columns(request)) == width:
+        _check_no_id(request, cells)
+        return cells, True
     # A class may well be named "id" or "image", as its one-hot column then is.
     if not (
         all(c.kind == "whole" and c.name for c in columns) and scores.is_one_hot(columns, True)
@@ -144,13 +189,13 @@ def _offered(
     return columns, len(columns) == 1 or by_position
 
 
-def _only_marks_rows(column: Column, request: Request, is_ranked: bool) -> bool:
+def _only_marks_rows(column: Column, request: Request, is_ranked: bool = False) -> bool:
     """An index or an id. With fractions it is a class's score, as `id` is for Indonesian."""
     if not request.has_header:
         is_first = column is request.columns[0] and not is_ranked
         return is_first and column.kind == "text" and names.looks_like_ids(column.sample.tolist())
     is_named = names.is_named(names.INDEX, column.name) or names.is_id(column.name)
-    return is_named and column.kind != "fractions"
+    return is_named and column.kind not in ("fractions", "lists")
 
 
 def _are_soft(request: Request, columns: list[Column]) -> bool:
@@ -166,48 +211,13 @@ def _predicted(columns: list[Column]) -> list[Column]:
     return [column for column in named if column.kind != "fractions"] or named
 
 
+def _is_among(column: Column, columns: list[Column]) -> bool:
+    return any(each is column for each in columns)
+
+
 def _positive(columns: list[Column]) -> str | None:
     is_positive = r"(?i)(.*\D)?(1|true)\D*"
     return next((c.name for c in columns if names.is_named(is_positive, c.name)), None)
-
-
-def _check_positive_score(request: Request, score: Column, taken: Collection[Any]) -> None:
-    """Refuse a column that a threshold can cut, but that is not the positive class's score."""
-    if score.kind != "fractions":
-        return
-    predictions = _predicted([c for c in request.columns if c.key not in taken and c is not score])
-    if predictions and _is_confidence(score.sample, predictions[0].sample):
-        raise request.refusal(
-            "confidence",
-            "{table} has a column {column!r} that is the confidence in {predicted!r}, whichever "
-            "class that is, and not the positive class's score.",
-            "To score the column {predicted!r}, leave out {threshold}.",
-            column=score.name,
-            predicted=predictions[0].name,
-        )
-    is_other = names.is_named(names.ROW_FIGURE, score.name) or (
-        request.has_header and names.is_named(r"(?i)\D+?(0|false)", score.name)
-    )
-    if is_other and request.wanted is None and len(request.columns) > 1 + request.in_memory:
-        fact = "{table} has a column {column!r} that may not be the positive class's score."
-        raise request.refusal("columns", fact, request.how_to_name("score"), column=score.name)
-
-
-def _is_confidence(score: Any, predicted: Any) -> bool:
-    """It is never below a half, and no threshold on it gives the predictions."""
-    if (
-        len(score) != len(predicted)
-        or predicted.ndim > 1
-        or not np.all((score >= 0.5) & (score <= 1))
-    ):
-        return False
-    sides = [score[predicted == each] for each in dict.fromkeys(predicted.tolist())]
-    if predicted.dtype == object:
-        return len(sides) == 2 and all(a.max() > b.min() for a, b in (sides, sides[::-1]))
-    negative, positive = score[predicted <= 0], score[predicted > 0]
-    return len(negative) > 0 and negative.max() > positive.min(
-        initial=0 if not len(positive) else 1
-    )
 
 
 def _one_of(request: Request, columns: list[Column], what: str) -> Choice:

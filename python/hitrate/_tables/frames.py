@@ -108,7 +108,7 @@ class _FrameBatch:
         if values.dtype.kind in "mM":
             return values.astype(f"{values.dtype.kind}8[ns]").view(np.int64)
         if values.dtype.kind in "biu":
-            return values.astype(np.int64, copy=False)
+            return np.require(values, np.int64, ["C", "A"])
         encoded = [
             each if isinstance(each, bytes) else str(each).encode() for each in values.tolist()
         ]

@@ -15,8 +15,9 @@ BY_NAME, BY_POSITION = "matched to classes by name", "matched to classes by posi
 
 
 def are_positions(request: Request, columns: Sequence[Column]) -> bool:
-    """Whether the columns have no names, or pandas's default ones: 0, 1, 2 and so on."""
-    return not request.has_header or all(c.name == str(at) for at, c in enumerate(columns))
+    """Whether the columns have no names, or the default ones of pandas or Polars."""
+    defaults = (c.name in (str(at), f"column_{at}") for at, c in enumerate(columns))
+    return not request.has_header or all(defaults)
 
 
 def class_names(columns: Sequence[Column], words: Collection[str] = ()) -> list[str] | list[int]:
@@ -49,6 +50,13 @@ def find_classes(
         in_order = sorted(zip(found, choice.columns, strict=True), key=lambda pair: pair[0])
         choice = choice._replace(columns=[column for _, column in in_order], matched=BY_NAME)
         return choice, Classes(sorted(found), from_columns=True)
+    if len(found) == 2 and evidence.numbers and names.is_named(names.AFFIRMATIVE, found[0]):
+        raise request.refusal(
+            "ambiguous",
+            "{argument} starts with the column for {first!r}, which by position is the label 0.",
+            "Pass {classes} with the name for the label 0 first.",
+            first=found[0],
+        )
     classes = Classes(found, from_columns=True)
     if evidence.words and all(classes.position_of_word(word) is None for word in evidence.words):
         return choice._replace(matched=BY_POSITION), None

@@ -20,6 +20,7 @@ WEIGHT = r"(?i)(sample[_ ]?)?weights?"
 SCORES = r"(?i)(.*[\W_])?(logits?|scores?|prob(s|as?|abilit(y|ies))?|outputs?)"
 ROW_FIGURE = WEIGHT + r"|loss|nll|entropy|margin|conf(idence)?|uncertainty|latency|timestamp"
 """What people save beside a row's scores, and which its values do not tell from one."""
+AFFIRMATIVE = r"(?i)yes|pos(itive)?"
 POSITION = r"column(\d+|[\[*?].*)"
 """The name that every column has by its position, and patterns of those."""
 
@@ -64,6 +65,10 @@ def is_usual_in_header(name: str) -> bool:
 def looks_like_ids(cells: Sequence[str]) -> bool:
     """Whether cells are distinct, and are file names, paths or codes rather than plain words."""
     return len(set(cells)) == len(cells) and all(re.search(r"\d|[./]\w", cell) for cell in cells)
+
+
+def has_word(name: str, word: str) -> bool:
+    return re.search(rf"(?i)(?<![^\W_]){re.escape(word)}(?![^\W_])", name) is not None
 
 
 def is_pattern(name: str) -> bool:

@@ -1,6 +1,7 @@
 """Rows pair by position. Columns that no argument reads can show that they should not."""
 
 import itertools
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -54,20 +55,14 @@ class Pairing:
     """Follows the columns that may be ids while tables are read side by side, in bounded memory."""
 
     def __init__(self, used: Mapping[Table, Collection[Any]]) -> None:
-        ids = (
-            {table: _may_be_ids(table, keys) for table, keys in used.items()}
-            if len(used) > 1
-            else {}
-        )
-        self._pairs = {
-            (first, second): [
-                _Pair(Side(first, a), Side(second, b))
-                for a, b in itertools.product(
-                    *_worth_comparing(first, ids[first], second, ids[second])
-                )
+        ids = {table: _may_be_ids(table, keys) for table, keys in used.items() if len(used) > 1}
+        self._pairs = {}
+        for first, second in itertools.combinations(ids, 2):
+            distinct = itertools.product(*_worth_comparing(first, ids[first], second, ids[second]))
+            columns = itertools.chain(distinct, _parts_of_ids(first, second, used, ids))
+            self._pairs[first, second] = [
+                _Pair(Side(first, a), Side(second, b)) for a, b in columns
             ]
-            for first, second in itertools.combinations(ids, 2)
-        }
 
     def columns(self, table: Table) -> list[Column]:
         """The columns of `table` that it needs to see."""
@@ -94,7 +89,7 @@ class Pairing:
         """Once every row is seen: refuse tables in different orders, or name the ids that agree."""
         for pairs in self._pairs.values():
             if suspect := _suspect(pairs):
-                raise _out_of_order(suspect)
+                raise _out_of_order(suspect, pairs)
         named = (pair.a.column.name for pair in self._all() if pair.agrees and _vouches(pair))
         return list(dict.fromkeys(named))
 
@@ -138,6 +133,36 @@ def _may_be_ids(table: Table, used: Collection[Any]) -> list[Column]:
     return sorted(filter(may_be, table.columns), key=is_marked, reverse=True)[:_MOST_IDS]
 
 
+def _parts_of_ids(
+    first: Table,
+    second: Table,
+    used: Mapping[Table, Collection[Any]],
+    ids: Mapping[Table, list[Column]],
+) -> list[tuple[Column, Column]]:
+    """Columns of one name whose values repeat, as `subject` and `trial` or a MultiIndex's do."""
+
+    def by_name(table: Table) -> dict[tuple[str, int], Column]:
+        seen, found = Counter[str](), {}
+        for column in table.columns:
+            if column.kind in ("whole", "text") and column.key not in used[table]:
+                seen[column.name] += 1
+                found[column.name, seen[column.name]] = column
+        return found
+
+    if not (first.has_header and second.has_header):
+        return []
+    ours, theirs = by_name(first), by_name(second)
+    paired = [{column.key for column in ids[table]} for table in (first, second)]
+    return [
+        (a, theirs[name])
+        for name, a in ours.items()
+        if name in theirs and not (a.key in paired[0] and theirs[name].key in paired[1])
+        if not (
+            names.is_named(names.PREDICTION, a.name) or (a.is_index and first.has_index_of(second))
+        )
+    ][:_MOST_IDS]
+
+
 def _worth_comparing(
     first: Table, ours: list[Column], second: Table, theirs: list[Column]
 ) -> tuple[list[Column], list[Column]]:
@@ -169,9 +194,11 @@ def _suspect(pairs: list[_Pair]) -> _Pair | None:
 
 def _vouches(pair: _Pair) -> bool:
     """Whether two columns that agree show that the rows belong together."""
-    sample = pair.a.column.sample
-    is_distinct = pair.a.column.kind == "other" or len(set(sample.tolist())) == len(sample)
-    return is_distinct and (pair.has_one_name or not _is_counter(pair.a.column))
+    return _is_distinct(pair.a.column) and (pair.has_one_name or not _is_counter(pair.a.column))
+
+
+def _is_distinct(column: Column) -> bool:
+    return column.kind == "other" or len(set(column.sample.tolist())) == len(column.sample)
 
 
 def _is_counter(column: Column) -> bool:
@@ -184,17 +211,23 @@ def _is_unnamed(column: Column) -> bool:
     return names.is_named(r"(?i)|unnamed: \d+", column.name)
 
 
-def _out_of_order(pair: _Pair) -> InputValueError:
+def _out_of_order(pair: _Pair, pairs: list[_Pair]) -> InputValueError:
     assert pair.difference is not None
     (row, ours, theirs), tables = pair.difference, (pair.a.table, pair.b.table)
     if all(table.in_memory for table in tables):
-        fix = (
-            "If these are ids, put one in the order of the other, as with reindex. "
-            "If the rows do pair by position, pass arrays, as from .to_numpy()."
-        )
+        fixes = [
+            "If these are ids, put one in the order of the other, as with reindex.",
+            "If the rows do pair by position, pass arrays, as from .to_numpy().",
+        ]
+        # A frame that is made from a model's output has a new index, which says nothing.
+        is_new = any(side.column.is_index and _is_counter(side.column) for side in (pair.a, pair.b))
+        fix = " ".join(reversed(fixes) if is_new else fixes)
     else:
         join = "If these are ids, pass {id:{join}} to join the rows on them. "
         fix = join + "If the rows do pair by position, pass {by_position}."
+    sides = [pair.a, pair.b]
+    if not _is_distinct(pair.a.column):
+        sides = [p.a for p in pairs if not p.imbalance and p.a.column.name == p.b.column.name]
     return InputValueError(
         "row_order",
         "{our_place} has {ours!r} in {our_column}, and {their_place} has {theirs!r} in "
@@ -209,7 +242,7 @@ def _out_of_order(pair: _Pair) -> InputValueError:
         theirs=theirs,
         our_column=_called(pair.a.column),
         their_column=_called(pair.b.column),
-        join=",".join(dict.fromkeys(map(_name_to_join_on, (pair.a, pair.b)))),
+        join=",".join(dict.fromkeys(map(_name_to_join_on, sides or [pair.a]))),
     )
 
 

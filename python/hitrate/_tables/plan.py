@@ -99,10 +99,11 @@ def _choose_labels_and_weights(
     """These go first, and the predictions get what they leave."""
     # Where each cell is a row, two frames of one width are read whole.
     widths = {name: each for name, each in arrays.widths.items() if name != "sample_weight"}
-    labels = requests.get("y_true")
+    labels, predicted_name = requests.get("y_true"), None
     for name, request in requests.items():
         if labels and name != "sample_weight" and request.table != labels.table:
-            widths[name] = sum(not column.is_index for column in request.columns)
+            widths[name] = len(columns := choose.data_columns(request))
+            predicted_name = columns[0].name if len(columns) == 1 and request.has_header else None
     cell_by_cell = options.axis is None or options.threshold is not None
     width = next(iter(widths.values()), None) if cell_by_cell else None
 
@@ -111,7 +112,7 @@ def _choose_labels_and_weights(
     for request in sorted(first, key=lambda request: request.wanted is None):
         keys = taken[request.table]
         choices[request.argument] = chosen = (
-            choose.choose_labels(request, keys, width)
+            choose.choose_labels(request, keys, width, predicted_name)
             if request.argument == "y_true"
             else choose.choose_weights(request, keys)
         )
@@ -145,7 +146,7 @@ def _choose_predictions(
     if options.ranked:
         return choose.choose_ranked(request, taken)
     if options.threshold is not None:
-        return choose.choose_binary(request, taken, width)
+        return choose.choose_binary(request, taken, width, options.classes)
     if options.axis is None:
         return choose.choose_predicted(request, taken, width)
     return choose.choose_scores(request, taken, evidence)

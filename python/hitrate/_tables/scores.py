@@ -5,8 +5,7 @@ to 1 with it. One that may be a score without any of that is refused, and never 
 """
 
 import re
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,13 +18,17 @@ from hitrate.errors import InputValueError, listed
 
 _SUM_TOLERANCE = 0.05
 """Rounded probabilities add up to 1 only roughly."""
+_ROWS_TO_TELL = 20
+"""Fewer logits may lie between 0 and 1 by chance."""
 _DRESSED_NUMBER = r"(?i)\W*\d[\d.,\s]*(e[+-]?\d+)?\W*"
 """Such as 45% or [0.1: a score that cannot be read, and must not be passed over as text."""
-_RANKED_STEM = r"(?i)\W*(label|class|index|idx|pred\w*?|top|rank)[\W_]*"
 
 
 def find(
-    request: Request, columns: list[Column], evidence: Evidence, predicted: list[Column]
+    request: Request,
+    columns: list[Column],
+    evidence: Evidence,
+    predicted: list[Column],
 ) -> Choice:
     """The scores among `columns`, or no columns if `predicted` should be read in their place."""
     candidates = _candidates(columns, evidence)
@@ -40,7 +43,14 @@ def find(
         is_score = candidates and candidates[0].kind == "fractions" and not predicted
         return Choice(candidates if is_score else [])
 
-    vouched, affix = _named(request, candidates, evidence) or _numbered(request, candidates)
+    return _among(request, candidates, evidence, predicted)
+
+
+def _among(
+    request: Request, candidates: list[Column], evidence: Evidence, predicted: list[Column]
+) -> Choice:
+    named = _named(request, candidates, evidence)
+    vouched, affix = named or _numbered(request, candidates)
     keys = {column.key for column in vouched}
     others = [column for column in candidates if column.key not in keys]
     if not others:
@@ -48,7 +58,7 @@ def find(
     if (adding := _adding_up(vouched, others)) is not None:
         keys |= {column.key for column in adding}
         return _with_suspect(request, [c for c in candidates if c.key in keys], adding, evidence)
-    if vouched:
+    if named or (vouched and _is_whole_series(vouched, others, evidence)):
         return _with_nothing_beside(request, vouched, others, affix, evidence)
     if predicted and evidence.width != len(candidates):
         return Choice([])
@@ -87,46 +97,13 @@ def adds_up(values: Array, tolerance: float = _SUM_TOLERANCE) -> bool:
 
 def stray(request: Request, column: Column, reason: str) -> InputValueError:
     if request.in_memory:
-        fix = "If it is not, pass only the score columns. If it is, pass them as an array."
+        fix = "If it is not, pass only the score columns. If it is, pass {classes} or an array."
     else:
         some = "cat,dog or {table}:p_*" if request.has_header else "column[2-9]"
         fix = "If it is not, name the score columns, as in {table}:" + some + ". "
         fix += "If it is, use {table}:*."
     fact = "{table} has a column {column!r} that may not be a class's score: {reason}."
     return request.refusal("stray_column", fact, fix, column=column.name, reason=reason)
-
-
-def check_not_ranks(
-    request: Request, chosen: list[Column], taken: Collection[Any], is_listed: bool
-) -> None:
-    """Refuse top-k output: classes from best to worst, or the scores that go with those."""
-    if not request.has_header or [len(group) for group in series_among(chosen)] != [len(chosen)]:
-        return
-    if chosen[0].kind == "fractions":
-        keys = {*taken, *(column.key for column in chosen)}
-        beside = series_among([c for c in request.columns if c.key not in keys])
-        ranked = [group for group in beside if len(group) == len(chosen) and _are_ranks(group)]
-        if not (ranked and (np.diff(as_matrix(chosen)) <= 0).all()):
-            return
-        fact, classes = "{table} has scores by rank in {first!r} and on, not by class.", ranked[0]
-    else:
-        is_named = names.is_named(_RANKED_STEM, _affix_of(chosen).prefix)
-        if is_listed or not (is_named and _are_ranks(chosen)) or is_one_hot(chosen):
-            return
-        fact, classes = "{table} seems to list classes in {first!r} and on, not scores.", chosen
-    raise request.refusal(
-        "ranks",
-        fact,
-        "To read the columns {columns} as classes from best to worst, pass them with {ranked}.",
-        first=chosen[0].name,
-        columns=listed((column.name for column in classes), 3),
-    )
-
-
-def _are_ranks(group: list[Column]) -> bool:
-    rows = zip(*(column.sample.tolist() for column in group), strict=False)
-    are_classes = all(column.kind in ("whole", "text") for column in group)
-    return are_classes and all(len(set(row)) == len(row) for row in rows)
 
 
 def _candidates(columns: list[Column], evidence: Evidence) -> list[Column]:
@@ -155,7 +132,10 @@ def _candidates(columns: list[Column], evidence: Evidence) -> list[Column]:
 
 
 def _list_of_scores(
-    request: Request, lists: list[Column], candidates: list[Column], predicted: list[Column]
+    request: Request,
+    lists: list[Column],
+    candidates: list[Column],
+    predicted: list[Column],
 ) -> Column | None:
     """The column whose lists are rows of scores, and not token ids or embeddings."""
     usual = [c for c in lists if names.is_named(names.SCORES, c.name) or c in predicted[:1]]
@@ -201,10 +181,10 @@ def _numbered(request: Request, candidates: list[Column]) -> tuple[list[Column],
     groups = [g for g in groups if any(column.kind == "fractions" for column in g)] or groups
     if len(groups) > 1:
         raise _several(request, [group[0].name for group in groups])
-    return (groups[0], _affix_of(groups[0])) if groups else ([], Affix())
+    return (groups[0], affix_of(groups[0])) if groups else ([], Affix())
 
 
-def _affix_of(series: list[Column]) -> Affix:
+def affix_of(series: list[Column]) -> Affix:
     affix, _ = names.as_series([column.name for column in series]) or (Affix(), [])
     return affix
 
@@ -243,6 +223,14 @@ def _with_suspect(
     return Choice(chosen, suspect=whole[0] if whole else None)
 
 
+def _is_whole_series(series: list[Column], others: list[Column], evidence: Evidence) -> bool:
+    """False where other columns may be classes too, as `W` and `REM` are beside `N1` to `N3`."""
+    if evidence.width in (len(series), len(series) + len(others)):
+        return evidence.width == len(series)
+    like = (column for column in others if column.kind == series[0].kind)
+    return all(names.is_named(names.ROW_FIGURE, column.name) for column in like)
+
+
 def _with_nothing_beside(
     request: Request, vouched: list[Column], others: list[Column], affix: Affix, evidence: Evidence
 ) -> Choice:
@@ -275,9 +263,18 @@ def _by_position(request: Request, candidates: list[Column], evidence: Evidence)
         return Choice(candidates)
     for column in (c for c in candidates if names.is_named(names.ROW_FIGURE, c.name)):
         raise stray(request, column, "it is named as a figure of the row")
-    if _labels_fill(request, len(candidates), are_alike, evidence):
+    if _labels_fill(request, len(candidates), are_alike, evidence) and not _are_two_models(
+        candidates
+    ):
         return Choice(candidates)
     raise stray(request, candidates[-1], "no label names it, and the rows do not add up to 1")
+
+
+def _are_two_models(columns: list[Column]) -> bool:
+    """Probabilities that do not add up to 1 may each be a model's own for the positive class."""
+    sample = as_matrix(columns)
+    has_shares = ((sample >= 0) & (sample <= 1)).all(axis=0).any()
+    return bool(len(columns) == 2 and len(sample) >= _ROWS_TO_TELL and has_shares)
 
 
 def _labels_fill(request: Request, columns: int, are_alike: bool, evidence: Evidence) -> bool:

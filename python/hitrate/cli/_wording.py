@@ -14,6 +14,7 @@ _COMMAND: Wording = {
     "id": Option("--id", "--id {!r}"),
     "by_position": "--by-position",
     "some_classes": "--classes cat,dog",
+    "classes_from_0": Option("--classes", "--classes 0..{}"),
     "classes_from_1": Option("--classes", "--classes 1..{}"),
     "two_signs": "--classes=-1,1",
     "last_column": Option("", "a file with only that column of {}"),
