@@ -33,7 +33,7 @@ def test_classes_beside_a_series_are_not_dropped(kind):
 def test_a_series_whose_words_differ():
     frame = DataFrame(LOGITS[:3, :3], columns=["1 star", "2 stars", "3 stars"])
     assert accuracy([1, 2, 3], frame, classes=[1, 2, 3]) == 1
-    assert "count from 1" in refusal(accuracy, [2, 2, 3], frame)
+    assert "'1 star'" in refusal(accuracy, [2, 2, 3], frame)
 
 
 def test_columns_that_count_from_1_beside_labels_from_0():

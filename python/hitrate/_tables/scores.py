@@ -62,6 +62,10 @@ def _among(
         return _with_nothing_beside(request, vouched, others, affix, evidence)
     if predicted and evidence.width != len(candidates):
         return Choice([])
+    series = vouched and names.as_series([column.name for column in vouched])
+    if series and evidence.width is None and evidence.numbers <= set(series[1]):
+        # The labels fit the series as well as they fit the positions of all the columns.
+        raise stray(request, others[-1], "it stands outside the numbered series")
     return _by_position(request, candidates, evidence)
 
 
