@@ -135,7 +135,7 @@ class Tally:
     def add(self, other: Tally, renumber: Sequence[int] | None = None) -> None:
         """Add all of `other` or nothing. Its class `i` becomes `renumber[i]`."""
 
-def factorize(values: NDArray[Any]) -> tuple[NDArray[np.int32], list[int]]:
+def factorize(values: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """Number the distinct values of a contiguous 1-D array, and say where each first occurs."""
 
 def id_keys(offsets: NDArray[np.int32 | np.int64], data: NDArray[np.uint8]) -> NDArray[np.int64]:

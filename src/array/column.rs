@@ -70,19 +70,28 @@ impl Operand<'_> {
         rows: Range<usize>,
         buffer: &'a mut Buffer,
     ) -> &'a [Word<T>] {
-        self.in_place(rows.clone()).unwrap_or_else(|| {
+        self.in_place(level, pacer, rows.clone()).unwrap_or_else(|| {
             let words = buffer.words(rows.len());
             self.convert(level, pacer, rows, words.as_flattened_mut());
             words
         })
     }
 
-    fn in_place<T: Converted>(&self, rows: Range<usize>) -> Option<&[Word<T>]> {
-        if !T::is_stored_as(self.dtype) || !rows.len().is_multiple_of(WORD) {
+    fn in_place<T: Converted>(
+        &self,
+        level: Level,
+        pacer: &Pacer,
+        rows: Range<usize>,
+    ) -> Option<&[Word<T>]> {
+        let are_bools = self.dtype == DType::Bool && T::is_stored_as(DType::U8);
+        if !(T::is_stored_as(self.dtype) || are_bools) || !rows.len().is_multiple_of(WORD) {
             return None;
         }
         let run = self.runs(rows.clone()).next().filter(|run| run.len == rows.len())?;
         let bytes = self.down(run, 0).contiguous(size_of::<T>()).get(..run.len * size_of::<T>())?;
+        if are_bools && !dispatch!(level, _ => are_zero_or_one(pacer, bytes)) {
+            return None;
+        }
         bytemuck::try_cast_slice(bytes).ok()
     }
 
@@ -125,6 +134,23 @@ impl Operand<'_> {
             }
         }
     }
+}
+
+/// NumPy's bools may hold any byte, but hardly ever do. Looking is quicker than converting.
+#[cfg_attr(optimized, inline(always))]
+fn are_zero_or_one(pacer: &Pacer, bytes: &[u8]) -> bool {
+    let mut any = [0u8; WORD];
+    let (steps, rest) = bytes.as_chunks::<WORD>().0.as_chunks::<4>();
+    let mut see = |words: &[Word<u8>]| {
+        for word in words {
+            any.iter_mut().zip(word).for_each(|(any, byte)| *any |= byte);
+        }
+    };
+    for words in pacer.paced(steps.iter(), 12) {
+        see(words);
+    }
+    see(rest);
+    any.iter().fold(0, |all, any| all | any) <= 1
 }
 
 #[inline(never)]

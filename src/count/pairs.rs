@@ -1,11 +1,15 @@
 //! How often each label met each prediction.
 
+use std::ops::AddAssign;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::square::{CARRY, Square};
-use crate::{NO_CLASS, Sum};
+use crate::{Engine, Error, NO_CLASS, Sum};
+
+/// The lines of a matrix that a thread writes at a time.
+const TASK_LINES: usize = 128;
 
 /// A label and a prediction, as class positions. Either may be [`NO_CLASS`].
 pub type Pair = (i32, i32);
@@ -74,28 +78,62 @@ impl Pairs {
         sums
     }
 
-    /// Adds the weights to a `matrix` of `side` labels down and predictions across, each as
-    /// `convert` gives it. Pairs with a class outside it are left out.
+    /// Writes the weights to a `matrix` of zeros, with `side` labels down and predictions across,
+    /// each as `convert` gives it. Pairs with a class outside it are left out.
     ///
     /// # Panics
     ///
     /// If `matrix` does not have `side * side` elements.
-    pub fn add_to_matrix<T: From<u16> + std::ops::AddAssign>(
+    pub fn write_matrix<T: From<u16> + AddAssign + Send>(
         &self,
+        engine: &Engine<'_>,
         matrix: &mut [T],
         side: usize,
         convert: impl Fn(f64) -> T,
-    ) {
+    ) -> Result<(), Error> {
         assert_eq!(Some(matrix.len()), side.checked_mul(side), "the matrix is square");
-        let dense = self.dense.iter().flat_map(|square| square.lines());
-        for (line, (cells, _)) in matrix.chunks_exact_mut(side.max(1)).zip(dense) {
-            line.iter_mut().zip(cells).for_each(|(out, &rows)| *out += rows.into());
+        if let Some(square) = &self.dense {
+            // Most of the time goes to the first touch of each page, which threads can share.
+            let write = |_: &mut (), (task, lines): (usize, &mut [T])| {
+                let cells = square.lines().skip(task * TASK_LINES);
+                for (line, (cells, _)) in lines.chunks_exact_mut(side).zip(cells) {
+                    line.iter_mut().zip(cells).for_each(|(out, &rows)| *out = rows.into());
+                }
+                Ok(())
+            };
+            engine.run(
+                matrix.chunks_mut(TASK_LINES * side.max(1)).enumerate(),
+                || (),
+                write,
+                Ok,
+            )?;
         }
         for (&(label, prediction), sum) in &self.sparse {
             if (label as u32).max(prediction as u32) < side as u32 {
                 matrix[label as usize * side + prediction as usize] += convert(sum.value());
             }
         }
+        Ok(())
+    }
+
+    /// The same weights under other pairs, which must be distinct.
+    pub(super) fn renamed(
+        &self,
+        rename: impl Fn(Pair) -> Result<Pair, Error>,
+    ) -> Result<Self, Error> {
+        let mut renamed = Self::default();
+        renamed.reserve(self.sparse.len());
+        let dense = self.dense.iter().flat_map(|square| square.iter());
+        let dense = dense.map(|(pair, rows)| (pair, f64::from(rows).into()));
+        for (pair, weight) in self.sparse.iter().map(|(&pair, &sum)| (pair, sum)).chain(dense) {
+            renamed.add_one(rename(pair)?, weight);
+        }
+        Ok(renamed)
+    }
+
+    /// Makes room for this many pairs in all.
+    pub(super) fn reserve(&mut self, pairs: usize) {
+        self.sparse.reserve(pairs.saturating_sub(self.sparse.len()));
     }
 
     #[inline]
@@ -111,6 +149,7 @@ impl Pairs {
         if self.sparse.is_empty() {
             self.sparse.clone_from(&other.sparse);
         } else {
+            self.reserve(other.sparse.len());
             other.sparse.iter().for_each(|(&pair, &weight)| self.add_one(pair, weight));
         }
     }

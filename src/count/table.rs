@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::layout::{Layout, MAX_COPIED_CELLS, Shape};
 use super::square::{CARRY, Square};
 use super::{Pair, Pairs};
-use crate::simd::WORD;
+use crate::simd::{WORD, table};
 use crate::{Detail, NO_CLASS, Sum};
 
 /// A table may take this many bytes for each row that it will count. Clearing and reading that many
@@ -97,7 +97,7 @@ impl<C: Cell> Table<C> {
         let step = if may_grow { classes.next_power_of_two().div_ceil(16) } else { 1 };
         let side = classes.next_multiple_of(step);
         self.layout = Layout::new(side, self.overflow.confusion, in_runs, self.most_cells);
-        self.cells = vec![C::default(); self.layout.cells() * self.layout.copies + WORD];
+        self.cells = table(self.layout.cells() * self.layout.copies + WORD);
     }
 
     pub fn drain_into(mut self, pairs: &mut Pairs) {
@@ -114,6 +114,9 @@ impl<C: Cell> Table<C> {
             && len > MAX_COPIED_CELLS
             && !C::WEIGHTED;
         let kept = if is_kept { layout.side * (layout.side + 1) } else { 0 };
+        self.overflow
+            .pairs
+            .reserve(cells[kept..len].iter().filter(|&&cell| cell != C::default()).count());
         for cell in kept..len {
             let copies = || cells[cell..].iter().step_by(len);
             if layout.copies == 1 && cells[cell] == C::default() {

@@ -91,11 +91,9 @@ impl Tally {
             NO_CLASS => Ok(NO_CLASS),
             _ => positions.get(class as usize).copied().ok_or(Error::Tally("a class has no name")),
         };
-        let pairs = (self.pairs.iter())
-            .map(|((label, prediction), weight)| {
-                Ok(((renumber(label)?, renumber(prediction)?), weight))
-            })
-            .collect::<Result<_, _>>()?;
+        let pairs = self
+            .pairs
+            .renamed(|(label, prediction)| Ok((renumber(label)?, renumber(prediction)?)))?;
         Ok(Self { pairs, k: self.k.clone(), top_k: self.top_k.clone(), ..*self })
     }
 

@@ -5,11 +5,11 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::ids::{IdLane, lane_bytes};
+use super::ids::{IdLane, lane_bytes, mark_equal};
 use super::stage::{Stage, none_of};
 use super::{Buffers, Marks, Positions, Sides, labels};
 use crate::array::{Converted, Pacer};
-use crate::simd::{WORD, Word, bits, equal_to, load, store};
+use crate::simd::{WORD, Word, bits, load, store};
 use crate::{Argument, DType, Error, Fault, NO_CLASS};
 
 pub(super) fn cut<'a>(
@@ -48,14 +48,11 @@ fn mark_ones<L: IdLane>(
     buffers: &mut Buffers,
     marks: &mut Marks,
 ) -> Result<(), Error> {
-    let (buffer, scratch) = (&mut buffers.labels, &mut buffers.scratch);
-    let labels = labels::ids::<L>(stage, buffer, scratch, &mut marks.counted)?;
-    dispatch!(stage.level, simd => {
-        for (labels, ones) in stage.pacer.paced(labels.iter().zip(&mut marks.correct), 8 * size_of::<L>()) {
-            *ones = equal_to(simd, labels, L::of(1));
-        }
-    });
-    Ok(())
+    let (labels, ones) =
+        (labels::read(stage, &mut buffers.labels, &mut buffers.scratch), [L::of(1); WORD]);
+    let ceiling =
+        mark_equal(stage, labels.words, labels.words.iter().map(|_| &ones), &mut marks.correct);
+    labels::screen(stage, &labels, ceiling, &mut marks.counted)
 }
 
 /// The threshold, and the scores that are allowed, in the type that scores are read as.
@@ -64,6 +61,9 @@ struct Cut<F> {
     threshold: F,
     lowest: F,
     highest: F,
+    /// Less these bits, a score that is allowed is not above `highest` as an unsigned integer. That
+    /// is a quicker test, which only -0.0 fails wrongly.
+    untested: F,
 }
 
 /// Room for each row's label and prediction.
@@ -74,7 +74,13 @@ impl<F: Converted + SimdFloatElement> Cut<F> {
         let allowed =
             if threshold.is_some() { [-f64::INFINITY, f64::INFINITY] } else { [0.0, 1.0] };
         let [lowest, highest] = allowed.map(F::convert);
-        Self { threshold: F::convert(dtype.round(threshold.unwrap_or(0.5))), lowest, highest }
+        let untested = F::convert(if threshold.is_some() { -0.0 } else { 0.0 });
+        Self {
+            threshold: F::convert(dtype.round(threshold.unwrap_or(0.5))),
+            lowest,
+            highest,
+            untested,
+        }
     }
 
     /// Turns the marks of [`mark_ones`] into the correct rows. Fails with the first counted row
@@ -89,18 +95,20 @@ impl<F: Converted + SimdFloatElement> Cut<F> {
         mut out: Option<Bytes<'_>>,
     ) -> Result<(), usize> {
         let lanes = F::Native::<S>::LEN;
+        let highest = F::Native::<S>::splat(simd, self.highest).to_bits();
+        let tested_bits = !F::Native::<S>::splat(simd, self.untested).to_bits();
         let rows = scores.iter().zip(&marks.counted).zip(&mut marks.correct);
         for (at, ((word, &counted), correct)) in pacer.paced(rows.enumerate(), 20 * size_of::<F>())
         {
             let ones = *correct;
-            let mut all_allowed = SimdMask::splat(simd, true);
+            let mut largest = highest;
             let above = bits!(at by lanes => {
                 let scores: F::Native<S> = load(simd, word, at);
-                all_allowed = self.allows::<S>(scores) & all_allowed;
+                largest = (scores.to_bits() & tested_bits).max(largest);
                 scores.simd_gt(self.threshold)
             });
             let mut nans = 0;
-            if !all_allowed.all_true() {
+            if !largest.simd_le(highest).all_true() {
                 let word = std::hint::black_box(word);
                 nans = counted
                     & bits!(at by lanes => load::<S, F::Native<S>>(simd, word, at).is_nan());
@@ -117,7 +125,6 @@ impl<F: Converted + SimdFloatElement> Cut<F> {
         Ok(())
     }
 
-    /// A NaN is not allowed here, so that the same test finds it.
     #[cfg_attr(optimized, inline(always))]
     fn allows<S: Simd>(self, scores: F::Native<S>) -> <F::Native<S> as SimdBase<S>>::Mask {
         scores.simd_ge(self.lowest) & scores.simd_le(self.highest)

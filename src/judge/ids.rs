@@ -25,6 +25,8 @@ pub(super) struct Ids<'a, L> {
     /// The ids that name a class, or `None` if the dtype can hold no other.
     allowed: Option<Span<L>>,
     ignored: SmallVec<[L; 4]>,
+    /// Every id from 0 up to this one, but not it, is allowed and not ignored.
+    plain: u64,
 }
 
 /// The bytes in the narrowest lane that tells apart all that these dtypes can hold, as ids of `job`.
@@ -66,7 +68,7 @@ impl<'a, L: IdLane> Ids<'a, L> {
             look_up(stage, argument, operand, scratch, bytemuck::cast_slice_mut(words));
             let allowed = Some(Span::new(0..=i32::MAX.into()));
             let ignored = smallvec![L::of(IGNORED.into())];
-            return Self { words, allowed, ignored };
+            return Self { words, allowed, ignored, plain: 1 << 31 };
         }
         let allowed = job.classes.bound().map_or(i64::MIN..=i64::MAX, positions);
         let ignore = job.rule.options.ignore.iter().copied();
@@ -83,47 +85,43 @@ impl<'a, L: IdLane> Ids<'a, L> {
         let held = dtype.ids();
         let allowed = *allowed.start().max(held.start())..=*allowed.end().min(held.end());
         let holds_only_ids = !dtype.is_float() && dtype.size() < size_of::<i64>();
+        let mut plain = (*allowed.end() as u64).wrapping_add(1);
+        let ignored = ignore.filter(|id| held.contains(id));
+        let ignored = ignored.inspect(|&id| plain = plain.min(id as u64)).map(L::of).collect();
         let allowed = (allowed != held || !holds_only_ids).then(|| Span::new(allowed));
-        let ignored = ignore.filter(|id| held.contains(id)).map(L::of).collect();
-        Self { words, allowed, ignored }
+        Self { words, allowed, ignored, plain }
+    }
+
+    /// Whether no id up to `ceiling` needs a check.
+    pub fn is_plain(&self, ceiling: u64) -> bool {
+        ceiling < self.plain
     }
 
     /// As labels: takes the ignored rows out of `counted`, and fails with the first row left whose
     /// id is not allowed.
     pub fn screen(&self, stage: &Stage<'_>, counted: &mut [u64]) -> Result<(), usize> {
         for &id in &self.ignored {
-            dispatch!(stage.level, simd => {
-                for (word, counted) in stage.pacer.paced(self.words.iter().zip(&mut *counted), 8 * size_of::<L>()) {
-                    *counted &= !equal_to(simd, word, id);
-                }
+            let words = self.words.iter().zip(&mut *counted);
+            dispatch!(stage.level, simd => for (word, counted) in stage.pacer.paced(words, 8 * size_of::<L>()) {
+                *counted &= !equal_to(simd, word, id);
             });
         }
-        self.check(stage, counted, false)
+        self.check(stage, counted, &[])
     }
 
-    /// As predictions: writes the counted rows whose id is their label's to `same`, and fails with
-    /// the first counted row whose id is neither allowed nor ignored.
-    pub fn compare(
-        &self,
-        stage: &Stage<'_>,
-        labels: &[Word<L>],
-        counted: &[u64],
-        same: &mut [u64],
-    ) -> Result<(), usize> {
-        self.check(stage, counted, true)?;
-        mark_equal(stage, labels, self.words, counted, same);
-        Ok(())
+    /// As predictions: fails with the first counted row whose id is neither allowed nor ignored.
+    pub fn check_predictions(&self, stage: &Stage<'_>, counted: &[u64]) -> Result<(), usize> {
+        self.check(stage, counted, &self.ignored)
     }
 
-    fn check(&self, stage: &Stage<'_>, counted: &[u64], may_be_ignored: bool) -> Result<(), usize> {
+    fn check(&self, stage: &Stage<'_>, counted: &[u64], excused: &[L]) -> Result<(), usize> {
         let Some(allowed) = self.allowed else { return Ok(()) };
-        let ignored = if may_be_ignored { self.ignored.as_slice() } else { &[] };
         dispatch!(stage.level, simd => {
             let words = self.words.iter().zip(counted).enumerate();
             for (at, (word, &counted)) in stage.pacer.paced(words, 8 * size_of::<L>()) {
                 let strays = allowed.outside(simd, word, counted);
                 if strays != 0 {
-                    none_of(strays & !among(simd, word, ignored), at)?;
+                    none_of(strays & !among(simd, word, excused), at)?;
                 }
             }
             Ok(())
@@ -131,25 +129,48 @@ impl<'a, L: IdLane> Ids<'a, L> {
     }
 }
 
-/// Writes the counted rows where the two columns are equal to `same`.
-pub(super) fn mark_equal<L: Lane>(
+/// Writes the rows where `a` and `b` are equal to `same`, and returns a ceiling: read unsigned, no
+/// lane of either is above it.
+///
+/// The ceiling costs two operations for each vector, and usually shows that nothing needs a check.
+/// It is the largest lane, except that lanes of 64 bits have no quick maximum and are ORed.
+pub(super) fn mark_equal<'a, L: Lane>(
     stage: &Stage<'_>,
     a: &[Word<L>],
-    b: &[Word<L>],
-    counted: &[u64],
+    b: impl ExactSizeIterator<Item = &'a Word<L>>,
     same: &mut [u64],
-) {
-    let words = a.iter().zip(b).zip(counted).zip(same);
-    dispatch!(stage.level, simd => for (((a, b), counted), same) in stage.pacer.paced(words, 10 * size_of::<L>()) {
-        *same = counted & equal(simd, a, b);
-    });
+) -> u64 {
+    let words = a.iter().zip(b).zip(same);
+    dispatch!(stage.level, simd => mark_equal_with(simd, stage.pacer.paced(words, 12 * size_of::<L>())))
 }
 
 #[cfg_attr(optimized, inline(always))]
-fn equal<S: Simd, L: Lane>(simd: S, a: &Word<L>, b: &Word<L>) -> u64 {
-    bits!(at by Lanes::<S, L>::LEN => {
-        load::<S, Lanes<S, L>>(simd, a, at).simd_eq(load::<S, Lanes<S, L>>(simd, b, at))
-    })
+fn mark_equal_with<'a, 'b, S: Simd, L: Lane>(
+    simd: S,
+    words: impl Iterator<Item = ((&'a Word<L>, &'b Word<L>), &'a mut u64)>,
+) -> u64 {
+    let is_wide = size_of::<L>() == size_of::<u64>();
+    let mut ceiling = Lanes::<S, L>::splat(simd, L::of(0)).cast_unsigned();
+    for ((a, b), same) in words {
+        *same = bits!(at by Lanes::<S, L>::LEN => {
+            let (a, b): (Lanes<S, L>, Lanes<S, L>) = (load(simd, a, at), load(simd, b, at));
+            let (first, second) = (a.cast_unsigned(), b.cast_unsigned());
+            ceiling = if is_wide { ceiling | (first | second) } else { ceiling.max(first.max(second)) };
+            a.simd_eq(b)
+        });
+    }
+    let ceiling = ceiling.cast_signed();
+    let lanes = ceiling.as_slice().iter();
+    if is_wide {
+        lanes.fold(0, |all, &lane| all | lane.into()) as u64
+    } else {
+        lanes.map(|lane| lane.to_u32()).fold(0, u32::max).into()
+    }
+}
+
+/// Leaves only counted rows in a set.
+pub(super) fn keep_counted(rows: &mut [u64], counted: &[u64]) {
+    rows.iter_mut().zip(counted).for_each(|(rows, counted)| *rows &= counted);
 }
 
 #[cfg_attr(optimized, inline(always))]

@@ -6,17 +6,29 @@ use crate::scan::{Found, OneHot, Scan};
 use crate::simd::{Buffer, Word};
 use crate::{Argument, DType, Error, Labels};
 
-/// Labels that are class ids.
-pub(super) fn ids<'a, L: IdLane>(
+/// Labels that are class ids, not yet screened.
+pub(super) fn read<'a, L: IdLane>(
     stage: &Stage<'a>,
     buffer: &'a mut Buffer,
     scratch: &mut Buffer,
+) -> Ids<'a, L> {
+    Ids::read(stage, Argument::YTrue, &stage.job.y_true, buffer, scratch)
+}
+
+/// Takes the ignored rows out of `counted` and checks the others, unless no label is above
+/// `ceiling` and that shows them all to be plain.
+pub(super) fn screen<L: IdLane>(
+    stage: &Stage<'_>,
+    labels: &Ids<'_, L>,
+    ceiling: u64,
     counted: &mut [u64],
-) -> Result<&'a [Word<L>], Error> {
-    let y_true = &stage.job.y_true;
-    let labels = Ids::read(stage, Argument::YTrue, y_true, buffer, scratch);
-    labels.screen(stage, counted).map_err(|row| stage.refuse_id(Argument::YTrue, y_true, row))?;
-    Ok(labels.words)
+) -> Result<(), Error> {
+    if labels.is_plain(ceiling) {
+        return Ok(());
+    }
+    labels
+        .screen(stage, counted)
+        .map_err(|row| stage.refuse_id(Argument::YTrue, &stage.job.y_true, row))
 }
 
 /// Labels of either kind, as columns of the scores.
@@ -28,7 +40,8 @@ pub(super) fn columns<'a>(
 ) -> Result<&'a [Word<i32>], Error> {
     let Stage { job, level, pacer, ref rows, .. } = *stage;
     if job.rule.options.labels == Labels::Ids {
-        return ids(stage, buffer, scratch, counted);
+        let labels = read(stage, buffer, scratch);
+        return screen(stage, &labels, u64::MAX, counted).map(|()| labels.words);
     }
     let out = Found {
         predictions: Found::room(buffer, rows.len()),

@@ -45,7 +45,8 @@ struct Buffers {
 
 thread_local! {
     /// Allocating a block's buffers would take a small call longer than its counting does.
-    static IDLE_BLOCKS: RefCell<Vec<Block>> = const { RefCell::new(Vec::new()) };
+    #[expect(clippy::vec_box, reason = "a block is moved in and out for each call")]
+    static IDLE_BLOCKS: RefCell<Vec<Box<Block>>> = const { RefCell::new(Vec::new()) };
 }
 
 impl Block {

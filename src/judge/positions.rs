@@ -35,9 +35,9 @@ impl<'a, L: Lane> Sides<'a, L> {
         self.labels.iter().zip(self.predictions).zip(rows)
     }
 
-    /// Whether `classes` is only the number of values that a byte has.
+    /// Whether `classes` may be only the number of values that a byte has.
     pub fn is_loose(&self) -> bool {
-        size_of::<L>() == 1 && self.may_grow
+        size_of::<L>() == 1 && self.may_grow && self.classes == 1 << u8::BITS
     }
 
     /// With no more classes than its counted rows need.

@@ -1,10 +1,11 @@
 //! Rows with predicted ids: one, or several from best to worst.
 
-use super::ids::{IdLane, Ids, lane_bytes};
+use super::ids::{IdLane, Ids, keep_counted, lane_bytes, mark_equal};
 use super::stage::Stage;
 use super::{Buffers, Marks, Positions, Sides, labels};
+use crate::array::Operand;
 use crate::rule::Classes;
-use crate::simd::{Buffer, Lane, Word, has_bit};
+use crate::simd::{Buffer, Lane, WORD, Word, has_bit};
 use crate::{Argument, DType, Error};
 
 pub(super) fn compare<'a>(
@@ -30,24 +31,49 @@ pub(super) fn compare<'a>(
     }
 }
 
-/// Marks the hits, and returns the labels and the first column of predictions.
+/// The labels and the first column of predictions.
+struct Compared<'a, L> {
+    words: [&'a [Word<L>]; 2],
+    /// Their largest id, if every row is counted and has plain ones.
+    largest: Option<u64>,
+}
+
+/// Marks the hits.
 fn compare_in<'a, L: IdLane>(
     stage: &Stage<'a>,
     buffers: &'a mut Buffers,
     marks: &mut Marks,
-) -> Result<[&'a [Word<L>]; 2], Error> {
+) -> Result<Compared<'a, L>, Error> {
     let Buffers { labels, predictions, others, scratch } = buffers;
     let y_pred = &stage.job.y_pred;
-    let labels = labels::ids::<L>(stage, labels, scratch, &mut marks.counted)?;
+    let labels = labels::read::<L>(stage, labels, scratch);
     let first = Ids::<L>::read(stage, Argument::YPred, y_pred, predictions, scratch);
-    first
-        .compare(stage, labels, &marks.counted, &mut marks.correct)
-        .map_err(|row| stage.refuse_id(Argument::YPred, y_pred, row))?;
+    let ceiling = mark_equal(stage, labels.words, first.words.iter(), &mut marks.correct);
+    labels::screen(stage, &labels, ceiling, &mut marks.counted)?;
+    check(stage, y_pred, &first, ceiling, &marks.counted)?;
+    keep_counted(&mut marks.correct, &marks.counted);
     marks.hit_where_correct();
     for rank in 1..y_pred.columns.len.min(stage.job.rule.largest_k as usize) {
-        add_hits_at(stage, rank, labels, others, scratch, marks)?;
+        add_hits_at(stage, rank, labels.words, others, scratch, marks)?;
     }
-    Ok([labels, first.words])
+    let is_exact = stage.job.weights.is_none() && stage.rows.len().is_multiple_of(WORD);
+    let largest =
+        (is_exact && labels.is_plain(ceiling) && first.is_plain(ceiling)).then_some(ceiling);
+    Ok(Compared { words: [labels.words, first.words], largest })
+}
+
+fn check<L: IdLane>(
+    stage: &Stage<'_>,
+    column: &Operand<'_>,
+    ids: &Ids<'_, L>,
+    ceiling: u64,
+    counted: &[u64],
+) -> Result<(), Error> {
+    if ids.is_plain(ceiling) {
+        return Ok(());
+    }
+    ids.check_predictions(stage, counted)
+        .map_err(|row| stage.refuse_id(Argument::YPred, column, row))
 }
 
 /// Rows whose label is in the column `rank` are hits at each larger `k`.
@@ -62,8 +88,9 @@ fn add_hits_at<L: IdLane>(
     let (column, (counted, sets)) = (stage.job.y_pred.column(rank), marks.hits_mut());
     let ids = Ids::<L>::read(stage, Argument::YPred, &column, buffer, scratch);
     let same = scratch.elements(counted.len());
-    ids.compare(stage, labels, counted, same)
-        .map_err(|row| stage.refuse_id(Argument::YPred, &column, row))?;
+    let ceiling = mark_equal(stage, labels, ids.words.iter(), same);
+    check(stage, &column, &ids, ceiling, counted)?;
+    keep_counted(same, counted);
     for (hits, _) in sets.zip(&stage.job.rule.k).filter(|&(_, &k)| rank < k as usize) {
         hits.iter_mut().zip(&*same).for_each(|(hits, same)| *hits |= same);
     }
@@ -74,7 +101,7 @@ fn add_hits_at<L: IdLane>(
 /// matrix.
 fn sides<'a, L: Lane>(
     stage: &Stage<'_>,
-    [labels, predictions]: [&'a [Word<L>]; 2],
+    Compared { words: [labels, predictions], largest }: Compared<'a, L>,
     marks: &Marks,
 ) -> Result<Sides<'a, L>, Error> {
     let (job, counted) = (stage.job, marks.counted.as_slice());
@@ -84,11 +111,12 @@ fn sides<'a, L: Lane>(
         return Ok(sides);
     };
     let sides = Sides { classes: bound, may_grow: true, ..sides };
-    if size_of::<L>() == 1 {
+    let sides = match largest {
+        Some(largest) => Sides { classes: largest as usize + 1, ..sides },
         // Any byte will do, so the pass is left to whoever gains by it.
-        return Ok(Sides { classes: 1 << u8::BITS, ..sides });
-    }
-    let sides = sides.tightened(stage, counted);
+        None if size_of::<L>() == 1 => Sides { classes: 1 << u8::BITS, ..sides },
+        None => sides.tightened(stage, counted),
+    };
     if job.rule.check_confusion_size(sides.classes).is_err() {
         for row in (0..stage.rows.len()).filter(|&row| has_bit(counted, row)) {
             let (label, prediction) = sides.at(row);

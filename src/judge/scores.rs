@@ -2,11 +2,11 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::ids::{Ids, mark_equal};
+use super::ids::Ids;
 use super::stage::Stage;
 use super::{Buffers, Marks, Positions, Sides, labels};
 use crate::scan::{Found, Ranking, Scan};
-use crate::simd::{Span, Word, equal_to};
+use crate::simd::{Span, Word, equal, equal_to};
 use crate::{Argument, Error, Fault, NO_CLASS, Ties};
 
 pub(super) fn scan<'a>(
@@ -31,7 +31,7 @@ pub(super) fn scan<'a>(
 
     let predictions = &*predictions.words(len);
     if with_predictions || !has_ranks {
-        mark_equal(stage, labels, predictions, &marks.counted, &mut marks.correct);
+        mark_correct(stage, labels, predictions, marks);
     }
     if has_ranks {
         hit_by_rank(stage, ranks.words(len), marks);
@@ -54,8 +54,9 @@ pub(super) fn read_verdicts<'a>(
     let allowed = i64::from(NO_CLASS)..=classes as i64 - 1;
     let predictions = stage.read::<i32>(y_pred, predictions);
     Ids::new(predictions, y_pred.dtype, allowed, std::iter::empty())
-        .compare(stage, labels, &marks.counted, &mut marks.correct)
+        .check_predictions(stage, &marks.counted)
         .map_err(|row| stage.refuse(Argument::YPred, y_pred, row, Fault::OutOfRange(classes)))?;
+    mark_correct(stage, labels, predictions, marks);
 
     let ranks = ranks.words(rows.len());
     stage.convert(&y_pred.column(1), ranks.as_flattened_mut());
@@ -64,6 +65,18 @@ pub(super) fn read_verdicts<'a>(
     }
     hit_by_rank(stage, ranks, marks);
     Ok(positions(stage, labels, predictions, marks))
+}
+
+fn mark_correct(
+    stage: &Stage<'_>,
+    labels: &[Word<i32>],
+    predictions: &[Word<i32>],
+    marks: &mut Marks,
+) {
+    let words = labels.iter().zip(predictions).zip(&marks.counted).zip(&mut marks.correct);
+    dispatch!(stage.level, simd => for (((labels, predictions), counted), correct) in stage.pacer.paced(words, 40) {
+        *correct = counted & equal(simd, labels, predictions);
+    });
 }
 
 /// A negative rank is a miss.

@@ -1,12 +1,14 @@
 //! `Tally`: counts that any thread can add to, and their saved form.
 
+use std::ops::AddAssign;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
 use super::output::Output;
-use crate::{Amount, Error, PerClass, Sum, Tally};
+use super::run::run;
+use crate::{Amount, Error, Pairs, PerClass, Sum, Tally};
 
 /// The lock is only taken under the interpreter's, and never across a call into Python, so it
 /// cannot deadlock or be held at a fork.
@@ -143,13 +145,9 @@ impl PyTally {
     fn confusion<'py>(&self, py: Python<'py>, classes: usize) -> PyResult<Bound<'py, PyAny>> {
         let Tally { pairs, weighted, .. } = self.lock().clone();
         if weighted {
-            let mut matrix = Output::<f64>::zeros(py, vec![classes; 2])?;
-            pairs.add_to_matrix(matrix.entries()?, classes, |weight| weight);
-            Ok(matrix.into_any())
+            matrix(py, &pairs, classes, |weight| weight)
         } else {
-            let mut matrix = Output::<i64>::zeros(py, vec![classes; 2])?;
-            pairs.add_to_matrix(matrix.entries()?, classes, |rows| rows as i64);
-            Ok(matrix.into_any())
+            matrix(py, &pairs, classes, |rows| rows as i64)
         }
     }
 
@@ -178,4 +176,21 @@ impl From<Tally> for PyTally {
     fn from(tally: Tally) -> Self {
         Self(Mutex::new(tally))
     }
+}
+
+fn matrix<'py, T: numpy::Element + From<u16> + AddAssign>(
+    py: Python<'py>,
+    pairs: &Pairs,
+    classes: usize,
+    convert: fn(f64) -> T,
+) -> PyResult<Bound<'py, PyAny>> {
+    /// From this size up, the threads share the writing.
+    const PARALLEL_BYTES: usize = 4 << 20;
+    let mut matrix = Output::zeros(py, vec![classes; 2])?;
+    let out = matrix.entries()?;
+    let bytes = size_of_val(out);
+    run(py, bytes, bytes >= PARALLEL_BYTES, |engine| {
+        pairs.write_matrix(engine, out, classes, convert)
+    })?;
+    Ok(matrix.into_any())
 }

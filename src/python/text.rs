@@ -18,7 +18,7 @@ const LEAD: usize = 16;
 /// Elements of a `StringDType` array that are remembered by their bytes.
 const RECENT: usize = 4096;
 
-type Numbered<'py> = (Bound<'py, PyArray1<i32>>, Vec<usize>);
+type Numbered<'py> = (Bound<'py, PyArray1<i32>>, Bound<'py, PyArray1<i64>>);
 
 #[pyfunction]
 pub(super) fn factorize<'py>(values: &Array<'py>) -> PyResult<Numbered<'py>> {
@@ -84,10 +84,10 @@ fn number<'py, Value>(
             return Err(refusal("too_many_words", vec![("limit", Fact::count(MAX_CLASSES))]));
         }
         if code as usize == distinct.len() {
-            firsts.push(at);
+            firsts.push(at as i64);
             distinct.push(value);
         }
         codes.push(code as i32);
     }
-    Ok((codes.into_pyarray(py), firsts))
+    Ok((codes.into_pyarray(py), firsts.into_pyarray(py)))
 }

@@ -30,6 +30,13 @@ macro_rules! bits {
 pub(crate) use bits;
 
 #[cfg_attr(optimized, inline(always))]
+pub(crate) fn equal<S: Simd, L: Lane>(simd: S, a: &Word<L>, b: &Word<L>) -> u64 {
+    bits!(at by Lanes::<S, L>::LEN => {
+        load::<S, Lanes<S, L>>(simd, a, at).simd_eq(load::<S, Lanes<S, L>>(simd, b, at))
+    })
+}
+
+#[cfg_attr(optimized, inline(always))]
 pub(crate) fn equal_to<S: Simd, L: Lane>(simd: S, word: &Word<L>, value: L) -> u64 {
     bits!(at by Lanes::<S, L>::LEN => load::<S, Lanes<S, L>>(simd, word, at).simd_eq(value))
 }

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use fearless_simd::prelude::*;
 
 /// A signed integer in a vector, which holds an element's bits, a class or a count.
-pub(crate) trait Lane: SimdIntElement<Mask = Self> + Pod + Into<i64> {
+pub(crate) trait Lane: SimdIntElement<Mask = Self, Signed = Self> + Pod + Into<i64> {
     const MIN: Self;
     const MAX: Self;
     /// The most classes that a lane can number, and count.

@@ -1,6 +1,7 @@
 //! Numbers distinct values in the order that they first occur.
 
 use crate::array::{Cache, prefetch};
+use crate::simd::table;
 
 /// A table from hashes to codes, which leaves the values with the caller.
 ///
@@ -48,7 +49,7 @@ impl Numbering {
     /// Slots are nearly in the order of their hashes, so this reads and writes in order.
     #[cold]
     fn grow(&mut self) {
-        let larger = vec![0; 2 * self.slots.len()];
+        let larger = table(2 * self.slots.len());
         for slot in std::mem::replace(&mut self.slots, larger).into_iter().filter(|&slot| slot != 0)
         {
             let mut at = self.home(slot);

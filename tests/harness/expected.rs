@@ -155,9 +155,9 @@ impl Case<'_> {
         let found = tally.pairs.per_class();
         assert!([found.support, found.predicted, found.correct] == sums, "{case}");
 
-        const SIDE: usize = 60;
+        const SIDE: usize = 140;
         let mut matrix = vec![0.0; SIDE * SIDE];
-        tally.pairs.add_to_matrix(&mut matrix, SIDE, |weight| weight);
+        tally.pairs.write_matrix(&Engine::default(), &mut matrix, SIDE, |weight| weight).unwrap();
         let cell = |at: usize| pairs.get(&((at / SIDE) as i32, (at % SIDE) as i32));
         assert!((0..SIDE * SIDE).all(|at| matrix[at] == *cell(at).unwrap_or(&0.0)), "{case}");
     }
