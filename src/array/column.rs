@@ -89,7 +89,7 @@ impl Operand<'_> {
         }
         let run = self.runs(rows.clone()).next().filter(|run| run.len == rows.len())?;
         let bytes = self.down(run, 0).contiguous(size_of::<T>()).get(..run.len * size_of::<T>())?;
-        if are_bools && !dispatch!(level, _ => are_zero_or_one(pacer, bytes)) {
+        if are_bools && !dispatch!(level, simd => are_zero_or_one(simd, pacer, bytes)) {
             return None;
         }
         bytemuck::try_cast_slice(bytes).ok()
@@ -138,19 +138,15 @@ impl Operand<'_> {
 
 /// NumPy's bools may hold any byte, but hardly ever do. Looking is quicker than converting.
 #[cfg_attr(optimized, inline(always))]
-fn are_zero_or_one(pacer: &Pacer, bytes: &[u8]) -> bool {
-    let mut any = [0u8; WORD];
-    let (steps, rest) = bytes.as_chunks::<WORD>().0.as_chunks::<4>();
-    let mut see = |words: &[Word<u8>]| {
-        for word in words {
-            any.iter_mut().zip(word).for_each(|(any, byte)| *any |= byte);
+fn are_zero_or_one<S: Simd>(simd: S, pacer: &Pacer, bytes: &[u8]) -> bool {
+    const STEP: usize = 4 * WORD;
+    let (mut any, (steps, rest)) = (S::u8s::splat(simd, 0), bytes.as_chunks::<STEP>());
+    for step in pacer.paced(steps.iter(), 12) {
+        for vector in 0..STEP / S::u8s::LEN {
+            any |= load::<S, S::u8s>(simd, step, vector * S::u8s::LEN);
         }
-    };
-    for words in pacer.paced(steps.iter(), 12) {
-        see(words);
     }
-    see(rest);
-    any.iter().fold(0, |all, any| all | any) <= 1
+    rest.iter().fold(any.reduce_max(), |all, byte| all | byte) <= 1
 }
 
 #[inline(never)]

@@ -46,6 +46,7 @@ pub(crate) use with_number;
 
 impl DType {
     /// The bytes in one element.
+    #[inline]
     pub fn size(self) -> usize {
         with_number!(self, T => size_of::<T>())
     }
@@ -55,6 +56,7 @@ impl DType {
     }
 
     /// The ids that an element can stand for.
+    #[inline]
     pub(crate) fn ids(self) -> RangeInclusive<i64> {
         const FLOAT: i64 = MAX_FLOAT_ID as i64 - 1;
         let bits = 8 * self.size() as u32;

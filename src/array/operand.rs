@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::element::{Number, with_number};
 use super::strip::step;
-use super::{Axes, DType, Pieces, Strip, View};
+use super::{DType, Pieces, Strip, View};
 
 /// Smaller arguments are likely to be in a cache already.
 const LOOKAHEAD_BYTES: usize = 8 << 20;
@@ -66,7 +68,7 @@ pub(crate) struct Operand<'a> {
     /// The fastest row axis, along which runs lie.
     pub inner: Axis,
     /// The other row axes, fastest first.
-    outer: Axes<Axis>,
+    outer: SmallVec<[Axis; 2]>,
     origin: usize,
     /// Each class's own array, if they lie apart. `bytes` is then empty, and an offset is a row.
     apart: &'a [Strip<'a>],
@@ -78,6 +80,7 @@ impl<'a> Operand<'a> {
     /// `rows` is the shape of the rows, and `order` lists its axes from slowest to fastest.
     ///
     /// The view's other axes align with the leading axes of `rows`, and broadcast over the rest.
+    #[inline]
     pub fn new(
         view: &'a View<'a>,
         class_axis: Option<usize>,
@@ -89,7 +92,7 @@ impl<'a> Operand<'a> {
             _ => Axis::SINGLE,
         };
         let mut inner = Axis::SINGLE;
-        let mut outer = Axes::new();
+        let mut outer = SmallVec::new();
         for &axis in order.iter().rev().filter(|&&axis| rows[axis] > 1) {
             let at = axis + usize::from(class_axis.is_some_and(|class_axis| class_axis <= axis));
             let next = Axis { len: rows[axis], stride: axis_at(at).stride };

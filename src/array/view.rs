@@ -40,6 +40,7 @@ impl<'a> View<'a> {
     /// `origin + sum(index[axis] * strides[axis])`.
     ///
     /// Strides may be negative or zero, and nothing need be aligned.
+    #[inline]
     pub fn strided(
         bytes: &'a [u8],
         dtype: DType,

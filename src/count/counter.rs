@@ -4,78 +4,77 @@ use super::table::Table;
 use super::weigh::{squared_weight_of, weight_of};
 use crate::judge::{Stage, Verdicts};
 use crate::simd::count_ones;
-use crate::{Amount, Detail, Rule, Sum, Tally};
+use crate::{Amount, Rule, Sum, Tally};
 
-/// Counts one task at a time.
-///
-/// Weights are added up for each task, so that the order of their additions is fixed. Rows add up
-/// in any order, so their pairs stay in one table until the thread is done.
-pub(crate) struct Counter<'a> {
-    rule: &'a Rule,
-    rows: Table<u16>,
+/// Counts one task at a time, into that task's tally.
+pub(crate) struct Counter(Option<Box<PairTable>>);
+
+/// Where a rule that wants pairs counts them.
+enum PairTable {
+    /// Rows add up in any order, so they stay in one table until the thread is done.
+    Rows(Table<u16>),
+    /// Weights are added up for each task, so that the order of their additions is fixed.
+    Weights(Table<Sum>),
 }
 
-/// The counts of a task so far.
-pub(crate) struct Counting<'a> {
-    rule: &'a Rule,
-    tally: Tally,
-    rows: &'a mut Table<u16>,
-    weights: Table<Sum>,
-}
-
-impl<'a> Counter<'a> {
+impl Counter {
     /// For a thread that will count about this many rows.
-    pub fn new(rule: &'a Rule, rows: usize) -> Self {
-        Self { rule, rows: Table::new(rule.options.detail, rows) }
+    #[inline]
+    pub fn new(rule: &Rule, rows: usize) -> Self {
+        let table = || Box::new(PairTable::Rows(Table::new(rule.options.detail, rows)));
+        Self(rule.needs_predictions().then(table))
     }
 
-    pub fn start(&mut self, rows: usize) -> Counting<'_> {
-        let Self { rule, rows: table } = self;
-        let weights = Table::new(rule.options.detail, rows);
-        Counting { rule, tally: Tally::new(&rule.options.k), rows: table, weights }
-    }
-
-    /// Adds the pairs that the tasks' tallies left out.
-    pub fn finish(self, tally: &mut Tally) {
-        if self.rule.needs_predictions() && !tally.weighted {
-            self.rows.drain_into(&mut tally.pairs);
+    /// Starts a task of this many rows, and returns its tally.
+    #[inline]
+    pub fn start(&mut self, rule: &Rule, rows: usize, weighted: bool) -> Tally {
+        if let Some(table) = self.0.as_deref_mut().filter(|_| weighted) {
+            *table = PairTable::Weights(Table::new(rule.options.detail, rows));
         }
+        Tally { weighted, ..Tally::new(&rule.options.k) }
     }
-}
 
-impl Counting<'_> {
-    pub fn count(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>) {
-        let (Verdicts { marks, weights, .. }, tally) = (verdicts, &mut self.tally);
+    pub fn count(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>, tally: &mut Tally) {
+        let Verdicts { marks, weights, .. } = verdicts;
         let amount = |set| {
             let rows = count_ones(stage.level, set);
             let weight = weights.map_or(rows as f64, |weights| weight_of(stage, set, weights));
             Amount { rows, weight: weight.into() }
         };
-        let counted = amount(&marks.counted);
-        tally.weighted = weights.is_some();
+        let (counted, mut correct) = (amount(&marks.counted), None);
         tally.counted.add(counted);
         tally.ignored += verdicts.rows as u64 - counted.rows;
-        for (total, hits) in tally.top_k.iter_mut().zip(marks.hits()) {
-            total.add(amount(hits));
+        for ((total, hits), &k) in tally.top_k.iter_mut().zip(marks.hits()).zip(&stage.job.rule.k) {
+            let hits = amount(hits);
+            total.add(hits);
+            correct = correct.or(stage.job.rule.hits_are_correct_rows(k).then_some(hits));
         }
-        if self.rule.options.detail == Detail::Totals {
-            return;
-        }
-        tally.correct.add(amount(&marks.correct));
+        let Some(table) = self.0.as_deref_mut() else { return };
+        tally.correct.add(correct.unwrap_or_else(|| amount(&marks.correct)));
         tally.nan_rows += marks.nan_rows;
-        if let Some(weights) = weights {
-            tally.squared_weight += squared_weight_of(stage, &marks.counted, weights);
-            self.weights.count(stage, verdicts);
-        } else {
-            tally.squared_weight += counted.rows as f64;
-            self.rows.count(stage, verdicts);
+        tally.squared_weight += match weights {
+            Some(weights) => squared_weight_of(stage, &marks.counted, weights),
+            None => counted.rows as f64,
+        };
+        match table {
+            PairTable::Rows(table) => table.count(stage, verdicts),
+            PairTable::Weights(table) => table.count(stage, verdicts),
         }
     }
 
-    pub fn finish(mut self) -> Tally {
-        if self.tally.weighted {
-            self.weights.drain_into(&mut self.tally.pairs);
+    /// Adds the pairs that belong in a task's tally.
+    #[inline]
+    pub fn end_task(&mut self, tally: &mut Tally) {
+        if let Some(PairTable::Weights(table)) = self.0.as_deref_mut() {
+            table.drain_into(&mut tally.pairs);
         }
-        self.tally
+    }
+
+    /// Adds the pairs that the tasks' tallies left out.
+    #[inline]
+    pub fn finish(mut self, total: &mut Tally) {
+        if let Some(PairTable::Rows(table)) = self.0.as_deref_mut().filter(|_| !total.weighted) {
+            table.drain_into(&mut total.pairs);
+        }
     }
 }

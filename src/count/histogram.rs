@@ -12,13 +12,15 @@ use fearless_simd::prelude::*;
 use super::layout::Shape;
 use super::runs::{Runs, has_long_runs};
 use super::table::{Cell, Table};
-use crate::array::Pacer;
+use crate::array::{Cache, Pacer, prefetch};
 use crate::judge::{Positions, Sides, Stage, Verdicts};
 use crate::simd::{Lane, WORD, Word, bits, equal_to, has_bit, load, set_bits, store};
 use crate::{NO_CLASS, Sum};
 
 /// The most classes that are counted by sets.
 const MAX_SET_CLASSES: usize = 4;
+/// The cells of a larger table are asked for together, so that their waits for memory overlap.
+const MAX_CACHED_TABLE: usize = 4 << 20;
 
 impl Table<u16> {
     pub fn count(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>) {
@@ -265,6 +267,11 @@ impl<C: Cell> Table<C> {
         let table = self.cells.as_mut_slice();
         // Hidden from the compiler, which would pull each cell out of its vector and not load it.
         let cells = std::hint::black_box(cells);
+        if size_of_val(table) > MAX_CACHED_TABLE {
+            for &cell in cells {
+                prefetch(Cache::L1, table.as_ptr().wrapping_add(cell as usize).addr());
+            }
+        }
         for (cells, weights) in
             cells.as_chunks::<ROUND>().0.iter().zip(weights.as_chunks::<ROUND>().0)
         {

@@ -100,9 +100,9 @@ impl<C: Cell> Table<C> {
         self.cells = table(self.layout.cells() * self.layout.copies + WORD);
     }
 
-    pub fn drain_into(mut self, pairs: &mut Pairs) {
+    pub fn drain_into(&mut self, pairs: &mut Pairs) {
         self.empty_cells();
-        pairs.absorb(self.overflow.pairs);
+        pairs.absorb(std::mem::take(&mut self.overflow.pairs));
     }
 
     fn empty_cells(&mut self) {

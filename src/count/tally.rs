@@ -45,6 +45,7 @@ pub struct Tally {
 
 impl Tally {
     /// A tally of no rows, for a rule with these values of `k`.
+    #[inline]
     pub fn new(k: &[usize]) -> Self {
         Self { k: k.into(), top_k: vec![Amount::default(); k.len()], ..Self::default() }
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::array::Operand;
 use crate::simd::WORD;
-use crate::{Job, Predictions};
+use crate::{Predictions, Rule};
 
 /// Rows in a block: enough to be read as long streams, and few enough for its buffers to stay cached.
 const BLOCK_ROWS: usize = 4096;
@@ -36,17 +36,22 @@ pub(crate) struct Cut {
 }
 
 impl Cut {
-    pub fn of(job: &Job<'_>) -> Self {
-        let weights = job.weights.as_ref().map_or(0, Operand::row_bytes);
-        let has_scores = job.rule.options.predictions == Predictions::Scores;
+    #[inline]
+    pub fn new(
+        rule: &Rule,
+        rows: usize,
+        y_true: &Operand<'_>,
+        y_pred: &Operand<'_>,
+        weights: Option<&Operand<'_>>,
+    ) -> Self {
+        let weights = weights.map_or(0, Operand::row_bytes);
+        let has_scores = rule.options.predictions == Predictions::Scores;
         Self {
-            rows: job.row_count(),
-            row_bytes: job.y_true.row_bytes() + job.y_pred.row_bytes() + weights,
-            only_compares: job.y_pred.columns.len == 1
-                && !job.rule.needs_predictions()
-                && weights == 0,
+            rows,
+            row_bytes: y_true.row_bytes() + y_pred.row_bytes() + weights,
+            only_compares: y_pred.columns.len == 1 && !rule.needs_predictions() && weights == 0,
             has_scores,
-            planar: has_scores && (job.y_pred.is_planar() || job.y_true.is_planar()),
+            planar: has_scores && (y_pred.is_planar() || y_true.is_planar()),
             weighted: weights > 0,
         }
     }
@@ -80,7 +85,9 @@ impl Cut {
     /// Each block of a task, and the rows that follow it there.
     pub fn blocks(self, mut rows: Range<usize>) -> impl Iterator<Item = [Range<usize>; 2]> {
         let is_tiny = self.row_bytes <= TINY_ROW_BYTES && !self.has_scores && !self.weighted;
-        let most = if is_tiny { 4 * BLOCK_ROWS } else { BLOCK_ROWS };
+        // What is only compared from a cache goes as quickly.
+        let is_cached = self.only_compares && !self.is_parallel();
+        let most = if is_tiny || is_cached { 4 * BLOCK_ROWS } else { BLOCK_ROWS };
         std::iter::from_fn(move || {
             let mut len = rows.len().min(most);
             // Only whole words are read in place, which is worth a short block for the rest.

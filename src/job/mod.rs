@@ -41,6 +41,7 @@ impl<'a> Batch<'a> {
         Self { y_true, y_pred, sample_weight: None }
     }
 
+    #[inline]
     fn shapes(&self, rule: &Rule) -> Result<Shapes, Error> {
         let weights = self.sample_weight.as_ref();
         let shapes =
@@ -76,6 +77,7 @@ pub struct Job<'a> {
     batch: &'a Batch<'a>,
     rows: Axes<usize>,
     axis_order: Axes<usize>,
+    cut: Cut,
 }
 
 impl Rule {
@@ -96,6 +98,7 @@ impl Rule {
 
 impl<'a> Job<'a> {
     /// Checks the batch's shapes.
+    #[inline]
     pub fn new(rule: &'a Rule, batch: &'a Batch<'a>, order: Order) -> Result<Self, Error> {
         let shapes = batch.shapes(rule)?;
         let mut axis_order: Axes<usize> = (0..shapes.rows.len()).collect();
@@ -120,6 +123,7 @@ impl<'a> Job<'a> {
         Ok(Self::in_order(rule, batch, shapes, self.axis_order.clone()))
     }
 
+    #[inline]
     fn in_order(
         rule: &'a Rule,
         batch: &'a Batch<'a>,
@@ -139,7 +143,8 @@ impl<'a> Job<'a> {
             (None, Predictions::Classes | Predictions::Ranked) => Cow::Owned(Classes::Growing),
             (None, _) => Cow::Owned(Classes::Any),
         };
-        Self { rule, classes, y_true, y_pred, weights, batch, rows, axis_order }
+        let cut = Cut::new(rule, rows.iter().product(), &y_true, &y_pred, weights.as_ref());
+        Self { rule, classes, y_true, y_pred, weights, batch, rows, axis_order, cut }
     }
 
     /// The shape of the rows.
@@ -159,12 +164,12 @@ impl<'a> Job<'a> {
 
     /// Whether the job is large enough to be shared among threads.
     pub fn is_parallel(&self) -> bool {
-        self.cut().is_parallel()
+        self.cut.is_parallel()
     }
 
     /// A measure of the work: the bytes to read, and a few for each row.
     pub fn bytes(&self) -> usize {
-        self.cut().work()
+        self.cut.work()
     }
 
     /// Counts the rows.
@@ -200,26 +205,27 @@ impl<'a> Job<'a> {
         if outcomes.is_some() && matches!(*self.classes, Classes::Any) {
             return Err(Error::Options("plain ids have no class positions"));
         }
-        let (cut, level) = (self.cut(), engine.isa.level);
+        let (cut, level) = (self.cut, engine.isa.level);
         let with_predictions = self.rule.needs_predictions() || outcomes.is_some();
         let mut outputs = PerRow { hits, outcomes };
         let tasks = cut.tasks(engine.threads()).map(|rows| (outputs.take(rows.len()), rows));
         let thread_rows = self.row_count() / engine.threads().min(tasks.len()).max(1);
         let count_task =
-            |(counter, pacer): &mut (Counter<'_>, Pacer),
+            |(counter, pacer): &mut (Counter, Pacer),
              (mut outputs, rows): (PerRow<'_>, Range<usize>)| {
-                let mut counting = counter.start(rows.len());
+                let mut tally = counter.start(self.rule, rows.len(), self.weights.is_some());
                 Block::borrowed(|block| {
                     cut.blocks(rows).try_for_each(|[rows, next]| {
                         pacer.plan(rows.len(), self.paced_spans(&next));
                         let stage = self.stage(level, pacer, rows, with_predictions);
                         let verdicts = block.judge(&stage)?;
-                        counting.count(&stage, &verdicts);
+                        counter.count(&stage, &verdicts, &mut tally);
                         outputs.write(&stage, &verdicts);
                         Ok::<_, Error>(())
                     })
                 })?;
-                Ok(counting.finish())
+                counter.end_task(&mut tally);
+                Ok(tally)
             };
         let mut total: Option<Tally> = None;
         let merge = |tally| match &mut total {
@@ -240,10 +246,6 @@ impl<'a> Job<'a> {
         let mut total = total.unwrap_or_else(|| Tally::new(&self.rule.options.k));
         counters.into_iter().for_each(|(counter, _)| counter.finish(&mut total));
         Ok(total)
-    }
-
-    fn cut(&self) -> Cut {
-        Cut::of(self)
     }
 
     /// The addresses of these rows that a pacer is to fetch, in the order that they are needed.

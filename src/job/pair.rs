@@ -21,7 +21,7 @@ impl<'a> PairedJob<'a> {
     pub fn new(rules: [&'a Rule; 2], batches: [&'a Batch<'a>; 2]) -> Result<Self, Error> {
         let a = Job::new(rules[0], batches[0], Order::Memory).map_err(|error| blame(0, error))?;
         let b = a.beside(rules[1], batches[1]).map_err(|error| blame(1, error))?;
-        Ok(Self { cut: a.cut().beside(b.cut()), jobs: [a, b] })
+        Ok(Self { cut: a.cut.beside(b.cut), jobs: [a, b] })
     }
 
     /// Whether the job is large enough to be shared among threads.

@@ -53,6 +53,7 @@ fn must_look_up(job: &Job<'_>) -> bool {
 
 impl<'a, L: IdLane> Ids<'a, L> {
     /// Reads `y_true`, or a column of `y_pred`, in lanes no narrower than [`lane_bytes`] allows.
+    #[inline]
     pub fn read(
         stage: &Stage<'_>,
         argument: Argument,
@@ -76,6 +77,7 @@ impl<'a, L: IdLane> Ids<'a, L> {
     }
 
     /// For `words` that were read from `dtype`.
+    #[inline]
     pub fn new(
         words: &'a [Word<L>],
         dtype: DType,
@@ -86,8 +88,11 @@ impl<'a, L: IdLane> Ids<'a, L> {
         let allowed = *allowed.start().max(held.start())..=*allowed.end().min(held.end());
         let holds_only_ids = !dtype.is_float() && dtype.size() < size_of::<i64>();
         let mut plain = (*allowed.end() as u64).wrapping_add(1);
-        let ignored = ignore.filter(|id| held.contains(id));
-        let ignored = ignored.inspect(|&id| plain = plain.min(id as u64)).map(L::of).collect();
+        let mut ignored = SmallVec::new();
+        for id in ignore.filter(|id| held.contains(id)) {
+            plain = plain.min(id as u64);
+            ignored.push(L::of(id));
+        }
         let allowed = (allowed != held || !holds_only_ids).then(|| Span::new(allowed));
         Self { words, allowed, ignored, plain }
     }

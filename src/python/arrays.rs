@@ -28,6 +28,7 @@ impl<'py> FromPyObject<'_, 'py> for Table<'py> {
 }
 
 impl Table<'_> {
+    #[inline]
     pub fn view(&self, argument: Argument) -> PyResult<View<'_>> {
         match self {
             Self::Whole(array) => view(array, argument),

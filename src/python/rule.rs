@@ -142,6 +142,7 @@ fn choose<T, const N: usize>(name: &str, choices: [(&str, T); N]) -> PyResult<T>
     chosen.ok_or_else(|| because("options", format!("unknown option {name:?}")))
 }
 
+#[inline]
 fn batch<'a>(
     y_true: &'a Table<'_>,
     y_pred: &'a Table<'_>,

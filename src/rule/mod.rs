@@ -90,6 +90,12 @@ impl Rule {
         self.options.detail != Detail::Totals
     }
 
+    /// Whether the hits at `k` are just the rows whose prediction is their label.
+    pub(crate) fn hits_are_correct_rows(&self, k: i32) -> bool {
+        let Options { ties, predictions, .. } = self.options;
+        k == 1 && ties == Ties::First && predictions != Predictions::Verdicts
+    }
+
     pub(crate) fn check_confusion_size(&self, classes: usize) -> Result<(), Error> {
         if self.options.detail == Detail::Confusion && classes > MAX_CONFUSION_CLASSES {
             return Err(Error::TooManyForConfusion(classes));

@@ -161,10 +161,18 @@ fn copy_group<'a, S: Simd, L: Lane>(
     padded: usize,
     spare: &'a mut [L],
 ) -> Sequence<'a, S, L> {
-    for (row, copy) in (0..run.len).zip(spare.chunks_exact_mut(padded)) {
-        operand.across(run, row).gather(&mut copy[..operand.columns.len]);
+    let (mut stride, rows) =
+        ((padded * size_of::<L>()) as isize, run.len.min(Groups::<S, L>::LANES));
+    if operand.has_contiguous_rows() && (0..=stride).contains(&run.stride) {
+        // The usual end of a small batch is one copy.
+        let bytes = &operand.bytes[run.offset..run.offset_of(rows - 1) + operand.row_bytes()];
+        bytemuck::cast_slice_mut(spare)[..bytes.len()].copy_from_slice(bytes);
+        stride = run.stride;
+    } else {
+        for (row, copy) in (0..rows).zip(spare.chunks_exact_mut(padded)) {
+            operand.across(run, row).gather(&mut copy[..operand.columns.len]);
+        }
     }
-    let stride = (padded * size_of::<L>()) as isize;
     let groups = Groups::new(simd, bytemuck::cast_slice(spare), stride, padded);
     groups.at(0, 1).expect("the spare memory holds a group")
 }
