@@ -1,9 +1,9 @@
 """What the name of a column says about it. Evidence in the values always comes first."""
 
-import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 # Patterns stay text until they are used, since compiling them would slow `import hitrate`.
@@ -27,6 +27,9 @@ _ID = r"(?i:(.*[\W_])?id|file[_ ]?(name)?|(.*[\W_])?path|image)|.*[a-z]I[dD]"
 _ALSO_A_CLASS = r"(?i)true|truth|test|actual|expected|gold"
 _NUMBER = r"(?a)((?:(?<![^\W_])-)?(?<!\d)\d{1,18})(?:\.0)?(?!\d)"
 
+# A loop passes frames with the same columns again and again.
+_remembered = lru_cache(maxsize=2**13)
+
 
 class Affix(NamedTuple):
     """What stands around the class in the names of score columns, as in `p_cat` or `cat_prob`."""
@@ -42,10 +45,12 @@ class Affix(NamedTuple):
         return name[len(self.prefix) : len(name) - len(self.suffix)]
 
 
+@_remembered
 def is_named(pattern: str, name: str) -> bool:
     return re.fullmatch(pattern, name) is not None
 
 
+@_remembered
 def is_id(name: str) -> bool:
     return is_named(_ID, name) and not (is_named(LABEL, name) or is_named(PREDICTION, name))
 
@@ -69,7 +74,8 @@ def matches(wanted: str, name: str) -> bool:
     return name == wanted or fnmatchcase(name.casefold(), wanted.casefold())
 
 
-def numbers_in(name: str) -> dict[Affix, int]:
+@_remembered
+def numbers_in(name: str) -> Mapping[Affix, int]:
     """Each number in a name, by what stands around it.
 
     >>> numbers_in("p_-1"), numbers_in("cat")
@@ -86,7 +92,7 @@ def as_series(names: Sequence[str]) -> tuple[Affix, list[int]] | None:
     (Affix(prefix='p', suffix='_v2'), [10, 9])
     """
     found = list(map(numbers_in, names))
-    for affix in reversed(found[0]):
+    for affix in reversed(list(found[0])):
         if all(affix in each for each in found):
             return affix, [each[affix] for each in found]
     return None
@@ -98,9 +104,8 @@ def without_shared_words(names: Sequence[str]) -> list[str]:
     >>> without_shared_words(["p_cat_v2", "p_car_v2"])
     ['cat', 'car']
     """
-    start = os.path.commonprefix(names)  # noqa: RUF071
-    prefix = re.sub(r"[^\W_]*\Z", "", start)
-    end = os.path.commonprefix([name[len(prefix) :][::-1] for name in names])[::-1]  # noqa: RUF071
+    prefix = re.sub(r"[^\W_]*\Z", "", _shared_start(names))
+    end = _shared_start([name[len(prefix) :][::-1] for name in names])[::-1]
     affix = Affix(prefix, re.sub(r"\A[^\W_]*", "", end))
     inner = list(filter(None, map(affix.inside, names)))
     return inner if len(inner) == len(names) else list(names)
@@ -124,6 +129,12 @@ def affixes_around(words: Collection[str], names: Sequence[str]) -> dict[Affix, 
         for affix in sorted(proposed, key=lambda each: (sum(map(len, each)), each))[:64]
     }
     return {affix: count for affix, count in counts.items() if count}
+
+
+def _shared_start(names: Sequence[str]) -> str:
+    first, last = min(names), max(names)  # Any others lie between them.
+    differing = (at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b)
+    return first[: next(differing, len(first))]
 
 
 def _splits_number(name: str, at: int) -> bool:
