@@ -57,6 +57,7 @@ def _reports() -> Iterator[Case]:
     for classes in (2, 3, 5, 10, 46, 100, 1000):
         yield Case(1, classes, interface="report", misses="some")
     yield from (ids(1, classes, interface="report", misses="some") for classes in (2, 19, 1000))
+    yield ids(1, 19, "uint8", interface="report", misses="some")
     yield Case(1, 2, predictions="binary", interface="report", misses="some")
     yield Case(1, 10, interface="evaluator", misses="some")
     yield Case(1, 100, "bfloat16", interface="report", misses="some")
@@ -94,7 +95,6 @@ def _others() -> Iterator[Case]:
     yield from (Case(1, classes, interface="function") for classes in (2, 10, 1000))
     yield Case(1, 2, predictions="binary", interface="function", misses="some")
     yield ids(1, 100, "float32", misses="some")
-    yield ids(1, 19, "uint8", interface="report", misses="some")
     yield Case(1, 10, interface="report", weights=True, misses="some")
     yield from (Case(1, classes, interface="report", k=5, misses="some") for classes in (10, 1000))
     yield Case(1, 50_257, interface="report", misses="some")

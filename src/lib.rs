@@ -24,7 +24,7 @@
 //! ```
 //!
 //! A [`Job`] on an [`Engine`] does the same with a choice of threads and instruction set, and can
-//! be interrupted.
+//! be interrupted. A [`PairedJob`] compares two models on the same labels.
 
 mod array;
 mod count;

@@ -25,12 +25,6 @@ pub(crate) trait Converted: Pod {
     /// Whether elements of this dtype are read as they are.
     fn is_stored_as(dtype: DType) -> bool;
     fn convert<N: Number>(number: N) -> Self;
-
-    /// The word as one of `i32`, if it is that.
-    #[cfg_attr(optimized, inline(always))]
-    fn as_short_ids(word: &mut Word<Self>) -> Option<&mut Word<i32>> {
-        (word as &mut dyn Any).downcast_mut()
-    }
 }
 
 macro_rules! converted {
@@ -156,37 +150,63 @@ fn convert_bytes<N: Number, T: Converted>(
     bytes: &[u8],
     out: &mut [T],
 ) {
-    /// As arguments, the two are known not to overlap.
-    #[cfg_attr(optimized, inline(always))]
-    fn each<N: Number, T: Converted>(bytes: &[u8], out: &mut [T]) {
-        for (out, number) in out.iter_mut().zip(bytes.chunks_exact(size_of::<N>())) {
-            *out = T::convert(bytemuck::pod_read_unaligned::<N>(number));
-        }
-    }
     let (words, rest) = out.as_chunks_mut::<WORD>();
     dispatch!(level, simd => {
         let stored = bytes.chunks_exact(size_of::<Word<N>>());
         let effort = 6 * (size_of::<N>() + size_of::<T>());
         for (out, bytes) in pacer.paced(words.iter_mut().zip(stored.clone()), effort) {
-            let short = T::as_short_ids(out);
-            if !short.is_some_and(#[cfg_attr(optimized, inline(always))] |out| short_ids(simd, N::DTYPE, bytes, out)) {
-                each::<N, T>(bytes, out);
-            }
+            convert_step::<_, N, T, _>(simd, bytes, out);
         }
-        each::<N, T>(stored.remainder(), rest);
+        // A short run of a sliced array is all here.
+        let (halves, rest) = rest.as_chunks_mut::<{ WORD / 2 }>();
+        let (half, bytes) = stored.remainder().split_at(halves.len() * WORD / 2 * size_of::<N>());
+        if let [out] = halves {
+            convert_step::<_, N, T, _>(simd, half, out);
+        }
+        each::<N, T>(bytes, rest);
     });
 }
 
-/// The commonest labels, as `i32`, with one check for the whole word. Returns false, with `out`
+#[cfg_attr(optimized, inline(always))]
+fn convert_step<S: Simd, N: Number, T: Converted, const LEN: usize>(
+    simd: S,
+    bytes: &[u8],
+    out: &mut [T; LEN],
+) {
+    let bytes = &bytes[..LEN * size_of::<N>()];
+    let converted = match (out as &mut dyn Any).downcast_mut::<[i32; LEN]>() {
+        Some(out) => short_ids(simd, N::DTYPE, bytes, out),
+        None => false,
+    };
+    if !converted {
+        each::<N, T>(bytes, out);
+    }
+}
+
+/// As arguments, the two are known not to overlap.
+#[cfg_attr(optimized, inline(always))]
+fn each<N: Number, T: Converted>(bytes: &[u8], out: &mut [T]) {
+    for (out, number) in out.iter_mut().zip(bytes.chunks_exact(size_of::<N>())) {
+        *out = T::convert(bytemuck::pod_read_unaligned::<N>(number));
+    }
+}
+
+/// The commonest labels, as `i32`, with one check for all of them. Returns false, with `out`
 /// spoiled, if the dtype is another or an id does not fit.
 #[cfg_attr(optimized, inline(always))]
-fn short_ids<S: Simd>(simd: S, dtype: DType, bytes: &[u8], out: &mut Word<i32>) -> bool {
+fn short_ids<S: Simd, const LEN: usize>(
+    simd: S,
+    dtype: DType,
+    bytes: &[u8],
+    out: &mut [i32; LEN],
+) -> bool {
     let lanes = S::i32s::LEN;
+    const { assert!(LEN.is_multiple_of(S::i32s::LEN)) };
     match dtype {
         DType::I64 => {
             // An id fits if adding 2^31 leaves its high half 0.
             let mut any = S::i64s::splat(simd, 0);
-            for vector in 0..WORD / lanes {
+            for vector in 0..LEN / lanes {
                 let low: S::i64s =
                     load::<S, S::u8s>(simd, bytes, 2 * vector * S::u8s::LEN).bitcast();
                 let high: S::i64s =
@@ -200,7 +220,7 @@ fn short_ids<S: Simd>(simd: S, dtype: DType, bytes: &[u8], out: &mut Word<i32>) 
             // What truncation makes of a float beyond `i32` depends on the processor, so such a one
             // is first made 2^30, which it does not come back equal to.
             let mut whole = S::mask32s::splat(simd, true);
-            for vector in 0..WORD / lanes {
+            for vector in 0..LEN / lanes {
                 let floats: S::f32s =
                     load::<S, S::u8s>(simd, bytes, vector * S::u8s::LEN).bitcast();
                 let ids = S::i32s::truncate_from(floats.min((1 << 30) as f32));

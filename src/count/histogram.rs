@@ -38,15 +38,14 @@ impl Table<u16> {
         verdicts: &Verdicts<'_>,
     ) {
         let counted = verdicts.marks.counted.as_slice();
-        let is_loose = sides.is_loose();
-        let in_runs = (is_loose || sides.classes > 2)
+        let in_runs = sides.classes > 2
             && dispatch!(stage.level, simd => has_long_runs(simd, sides, counted));
         // Runs touch so few cells that spare classes cost them less than finding the largest would.
-        let sides = if is_loose && !(in_runs && self.has_room_for_square(sides.classes)) {
-            sides.tightened(stage, counted)
-        } else {
-            sides
-        };
+        // Two classes are worth knowing about, though, since sets are quicker still.
+        let stays_loose =
+            in_runs && self.layout.side > 2 && self.has_room_for_square(sides.classes);
+        let sides =
+            if sides.is_loose() && !stays_loose { sides.tightened(stage, counted) } else { sides };
         self.fit(sides.classes, sides.may_grow, in_runs);
         if sides.classes <= 2 {
             dispatch!(stage.level, simd => self.by_sets::<_, L, 2>(simd, stage.pacer, sides, counted));
@@ -176,8 +175,8 @@ impl Table<Sum> {
         sides: Sides<'_, L>,
         verdicts: &Verdicts<'_>,
     ) {
-        let is_loose = sides.is_loose();
-        let sides = if is_loose { sides.tightened(stage, &verdicts.marks.counted) } else { sides };
+        let sides =
+            if sides.is_loose() { sides.tightened(stage, &verdicts.marks.counted) } else { sides };
         self.fit(sides.classes, sides.may_grow, false);
         dispatch!(stage.level, simd => self.by_cells(simd, stage.pacer, sides, verdicts));
     }
@@ -197,15 +196,14 @@ impl<C: Cell> Table<C> {
         let (side, len) = (layout.side as u32, layout.cells() as u32);
         let copy_starts = S::u32s::from_fn(simd, |row| (row & (layout.copies - 1)) as u32 * len);
         let spares = S::u32s::from_fn(simd, |row| layout.copies as u32 * len + row as u32);
-        let mut cells = [0u32; WORD];
+        let [mut cells, mut label_room, mut prediction_room] = [[0u32; WORD]; 3];
         for (at, (&counted, &correct)) in
             pacer.paced(marks.counted.iter().zip(&marks.correct).enumerate(), 400)
         {
             let weights =
                 verdicts.weights.filter(|_| C::WEIGHTED).map_or(&[1.0; WORD], |all| &all[at]);
-            let (mut label_room, mut prediction_room) = (None, None);
-            let labels = widen(&sides.labels[at], &mut label_room);
-            let predictions = widen(&sides.predictions[at], &mut prediction_room);
+            let labels = widen(simd, &sides.labels[at], &mut label_room);
+            let predictions = widen(simd, &sides.predictions[at], &mut prediction_room);
             // Adds each of `$rows` to its `$cell`.
             macro_rules! pass {
                 ($rows:expr, |$label:ident, $prediction:ident| $cell:expr) => {{
@@ -293,13 +291,21 @@ impl<C: Cell> Table<C> {
 }
 
 #[cfg_attr(optimized, inline(always))]
-fn widen<'a, L: Lane>(word: &'a Word<L>, room: &'a mut Option<Word<u32>>) -> &'a Word<u32> {
+fn widen<'a, S: Simd, L: Lane>(
+    simd: S,
+    word: &'a Word<L>,
+    room: &'a mut Word<u32>,
+) -> &'a Word<u32> {
     if let Ok(word) = bytemuck::try_cast_ref(word) {
         return word;
     }
-    let wide = room.insert([0; WORD]);
-    for (wide, lane) in wide.iter_mut().zip(word) {
-        *wide = lane.to_u32();
+    let bytes: &Word<u8> = bytemuck::cast_ref(word);
+    for at in (0..WORD).step_by(S::u8s::LEN) {
+        let (low, high) = load::<S, S::u8s>(simd, bytes, at).widen();
+        let ((first, second), (third, fourth)) = (low.widen(), high.widen());
+        for (quarter, lanes) in [first, second, third, fourth].into_iter().enumerate() {
+            store(lanes, room, at + quarter * S::u32s::LEN);
+        }
     }
-    wide
+    room
 }

@@ -21,7 +21,7 @@ pub(super) struct Runs {
 
 impl Runs {
     /// The words that are searched at a time.
-    pub const WORDS: usize = 16;
+    pub const WORDS: usize = 32;
 
     pub fn new() -> Self {
         Self { borders: [0; Self::WORDS * WORD + BATCH] }

@@ -59,6 +59,9 @@ fn scan_with<S: Simd, K: Keys, const GOAL: Goal>(
     for mut run in operand.runs(rows) {
         if in_pairs {
             let done = see_pairs::<S, K, GOAL>(simd, keys, pacer, operand, run, &mut out);
+            if done == run.len {
+                continue;
+            }
             run = run.part(done, run.len);
         }
         let mut pieces = operand.pieces(run, if ranks { lanes.max(PICKED_ROWS) } else { lanes });

@@ -190,12 +190,14 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
             // Near the row's end, a skim also holds some elements that came before.
             let from = start.min(classes - skim);
             let (scores, width) = (self.part(from, skim), K::Vector::<S>::LEN * Self::SIZE);
-            let all_below = keys.all_below::<S>(
-                target,
-                SKIM_BYTES / width,
-                #[cfg_attr(optimized, inline(always))]
-                |index| ahead::lanes::<S, K::Lane>(simd, &scores[index * width..]),
-            );
+            let has_label = !in_streams && seen == 0;
+            let all_below = !has_label
+                && keys.all_below::<S>(
+                    target,
+                    SKIM_BYTES / width,
+                    #[cfg_attr(optimized, inline(always))]
+                    |index| ahead::lanes::<S, K::Lane>(simd, &scores[index * width..]),
+                );
             if !all_below && start < classes {
                 let limits = [tie_limit.saturating_sub(from), start - from];
                 let more = ahead::count(simd, keys, scores, bits, limits);
