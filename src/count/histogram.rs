@@ -12,13 +12,15 @@ use fearless_simd::prelude::*;
 use super::layout::Shape;
 use super::runs::{Runs, has_long_runs};
 use super::table::{Cell, Table};
-use crate::array::Pacer;
+use crate::array::{Cache, Pacer, prefetch};
 use crate::judge::{Positions, Sides, Stage, Verdicts};
 use crate::simd::{Lane, WORD, Word, bits, equal_to, has_bit, load, set_bits, store};
 use crate::{NO_CLASS, Sum};
 
 /// The most classes that are counted by sets.
 const MAX_SET_CLASSES: usize = 4;
+/// The cells of a larger table are asked for together, so that their waits for memory overlap.
+const MAX_CACHED_TABLE: usize = 4 << 20;
 
 impl Table<u16> {
     pub fn count(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>) {
@@ -36,15 +38,14 @@ impl Table<u16> {
         verdicts: &Verdicts<'_>,
     ) {
         let counted = verdicts.marks.counted.as_slice();
-        let is_loose = sides.is_loose();
-        let in_runs = (is_loose || sides.classes > 2)
+        let in_runs = sides.classes > 2
             && dispatch!(stage.level, simd => has_long_runs(simd, sides, counted));
         // Runs touch so few cells that spare classes cost them less than finding the largest would.
-        let sides = if is_loose && !(in_runs && self.has_room_for_square(sides.classes)) {
-            sides.tightened(stage, counted)
-        } else {
-            sides
-        };
+        // Two classes are worth knowing about, though, since sets are quicker still.
+        let stays_loose =
+            in_runs && self.layout.side > 2 && self.has_room_for_square(sides.classes);
+        let sides =
+            if sides.is_loose() && !stays_loose { sides.tightened(stage, counted) } else { sides };
         self.fit(sides.classes, sides.may_grow, in_runs);
         if sides.classes <= 2 {
             dispatch!(stage.level, simd => self.by_sets::<_, L, 2>(simd, stage.pacer, sides, counted));
@@ -174,8 +175,8 @@ impl Table<Sum> {
         sides: Sides<'_, L>,
         verdicts: &Verdicts<'_>,
     ) {
-        let is_loose = sides.is_loose();
-        let sides = if is_loose { sides.tightened(stage, &verdicts.marks.counted) } else { sides };
+        let sides =
+            if sides.is_loose() { sides.tightened(stage, &verdicts.marks.counted) } else { sides };
         self.fit(sides.classes, sides.may_grow, false);
         dispatch!(stage.level, simd => self.by_cells(simd, stage.pacer, sides, verdicts));
     }
@@ -195,15 +196,14 @@ impl<C: Cell> Table<C> {
         let (side, len) = (layout.side as u32, layout.cells() as u32);
         let copy_starts = S::u32s::from_fn(simd, |row| (row & (layout.copies - 1)) as u32 * len);
         let spares = S::u32s::from_fn(simd, |row| layout.copies as u32 * len + row as u32);
-        let mut cells = [0u32; WORD];
+        let [mut cells, mut label_room, mut prediction_room] = [[0u32; WORD]; 3];
         for (at, (&counted, &correct)) in
             pacer.paced(marks.counted.iter().zip(&marks.correct).enumerate(), 400)
         {
             let weights =
                 verdicts.weights.filter(|_| C::WEIGHTED).map_or(&[1.0; WORD], |all| &all[at]);
-            let (mut label_room, mut prediction_room) = (None, None);
-            let labels = widen(&sides.labels[at], &mut label_room);
-            let predictions = widen(&sides.predictions[at], &mut prediction_room);
+            let labels = widen(simd, &sides.labels[at], &mut label_room);
+            let predictions = widen(simd, &sides.predictions[at], &mut prediction_room);
             // Adds each of `$rows` to its `$cell`.
             macro_rules! pass {
                 ($rows:expr, |$label:ident, $prediction:ident| $cell:expr) => {{
@@ -265,6 +265,11 @@ impl<C: Cell> Table<C> {
         let table = self.cells.as_mut_slice();
         // Hidden from the compiler, which would pull each cell out of its vector and not load it.
         let cells = std::hint::black_box(cells);
+        if size_of_val(table) > MAX_CACHED_TABLE {
+            for &cell in cells {
+                prefetch(Cache::L1, table.as_ptr().wrapping_add(cell as usize).addr());
+            }
+        }
         for (cells, weights) in
             cells.as_chunks::<ROUND>().0.iter().zip(weights.as_chunks::<ROUND>().0)
         {
@@ -286,13 +291,21 @@ impl<C: Cell> Table<C> {
 }
 
 #[cfg_attr(optimized, inline(always))]
-fn widen<'a, L: Lane>(word: &'a Word<L>, room: &'a mut Option<Word<u32>>) -> &'a Word<u32> {
+fn widen<'a, S: Simd, L: Lane>(
+    simd: S,
+    word: &'a Word<L>,
+    room: &'a mut Word<u32>,
+) -> &'a Word<u32> {
     if let Ok(word) = bytemuck::try_cast_ref(word) {
         return word;
     }
-    let wide = room.insert([0; WORD]);
-    for (wide, lane) in wide.iter_mut().zip(word) {
-        *wide = lane.to_u32();
+    let bytes: &Word<u8> = bytemuck::cast_ref(word);
+    for at in (0..WORD).step_by(S::u8s::LEN) {
+        let (low, high) = load::<S, S::u8s>(simd, bytes, at).widen();
+        let ((first, second), (third, fourth)) = (low.widen(), high.widen());
+        for (quarter, lanes) in [first, second, third, fourth].into_iter().enumerate() {
+            store(lanes, room, at + quarter * S::u32s::LEN);
+        }
     }
-    wide
+    room
 }
