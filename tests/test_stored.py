@@ -68,7 +68,10 @@ def test_a_stored_state_loads_and_counts_on(folder, name, load):
     for counter in (fresh, fresh, loaded):
         counter.update_state(*batch)
     assert loaded.get_config() == fresh.get_config()
-    assert loaded.state_dict() == fresh.state_dict()
+    theirs, ours = loaded.state_dict(), fresh.state_dict()
+    for state in (theirs, ours):
+        state["counts"].pop("checks_spellings", None)
+    assert theirs == ours
 
 
 def test_a_stored_report_and_comparison_load(folder):
@@ -77,3 +80,23 @@ def test_a_stored_report_and_comparison_load(folder):
     fresh = hitrate.evaluate(WORDS, PREDICTED_WORDS, ignore_class="?", confusion=True)
     assert (report.to_dict(), str(report)) == (fresh.to_dict(), str(fresh))
     assert comparison == hitrate.Comparison(5, 1, 3, 1, ignored=2)
+
+
+def test_classes_that_a_release_counted_apart_still_give_their_report(folder):
+    state = json.loads((STORED / folder / "states.json").read_bytes())["evaluator of text"]["state"]
+    state["counts"]["words"] = [word.replace("émeu", "Cat") for word in state["counts"]["words"]]
+    evaluator = CASES["evaluator of text"][0]()
+    evaluator.load_state_dict(state)
+    if folder == "format-1":
+        assert pickle.loads(pickle.dumps(evaluator)).result().classes == ["Cat", "cat", "dog"]
+    else:
+        with pytest.raises(ValueError, match="looks like"):
+            evaluator.result()
+
+
+def test_attributes_that_users_gave_a_result_are_kept(folder):
+    pytest.importorskip("numpy._core", reason="its arrays were pickled by NumPy 2")
+    for result in pickle.loads((STORED / folder / "results.pickle").read_bytes()):
+        vars(result).update(format="csv", _note="mine")
+        copy = pickle.loads(pickle.dumps(result))
+        assert (copy.format, copy._note, str(copy)) == ("csv", "mine", str(result))

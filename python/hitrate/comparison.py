@@ -6,7 +6,7 @@ from typing import Any
 
 from hitrate._figures.comparison import ComparisonFigures
 from hitrate._views.comparison import describe_comparison
-from hitrate._views.shown import RESULT_FORMAT, Shown, saved_figures
+from hitrate._views.shown import FORMAT_KEY, RESULT_FORMAT, Shown, saved_figures
 from hitrate._views.tables import Table
 
 __all__ = ["Comparison"]
@@ -52,7 +52,7 @@ class Comparison(ComparisonFigures, Shown):
         )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"format": RESULT_FORMAT, **asdict(self)}
+        return {FORMAT_KEY: RESULT_FORMAT, **vars(self)}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved_figures(saved))

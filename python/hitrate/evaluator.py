@@ -131,8 +131,6 @@ class Evaluator(Stateful):
     def _migrated(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
         if state["format"] > 1:
             return state
-        options, counts = (
-            {"ranked": False} | state["options"],
-            {"column_classes": None} | state["counts"],
-        )
-        return {**state, "options": options, "counts": counts}
+        options = {"ranked": False} | state["options"]
+        counts = {"column_classes": None, "checks_spellings": not state["counts"].get("words")}
+        return {**state, "options": options, "counts": counts | state["counts"]}

@@ -108,6 +108,7 @@ class Metric(Stateful):
 
     def _load_counts(self, counts: dict[str, Any]) -> None:
         self._tally = load_tally(counts, self._measure.scorer.rule.k)
+        self._measure.forget_columns()
 
 
 class CategoricalAccuracy(Metric):

@@ -137,3 +137,18 @@ def test_rows_may_be_joined_on_several_columns(command):
     Path("a.csv").write_text("doc,at,label\n1,1,x\n1,2,y\n2,1,y\n")
     Path("b.csv").write_text("at,doc,pred\n1,2,x\n2,1,y\n1,1,x\n")
     assert command.json("score a.csv b.csv --id doc,at")["hits"] == 2
+
+
+def test_json_shards_that_are_empty_or_unlike(command):
+    good = {"label": "a", "pred": "a"}
+    Path("part-1.jsonl").write_text(json_lines([good]))
+    Path("part-2.jsonl").touch()
+    assert command.json("score part-*.jsonl part-*.jsonl")["count"] == 1
+    Path("part-3.jsonl").write_text(json_lines([good, {"label": "b", "pred": 3}]))
+    command.refuses("score part-*.jsonl part-*.jsonl", "part-3.jsonl, line 2", "'pred'")
+
+
+def test_a_late_json_id_is_not_rounded(command):
+    Path("a.jsonl").write_text(json_lines({"id": at, "label": 0} for at in range(601)))
+    Path("b.jsonl").write_text(json_lines({"id": at, "pred": 0} for at in [*range(600), 600.5]))
+    command.refuses("score a.jsonl b.jsonl --id id", "b.jsonl, line 601")

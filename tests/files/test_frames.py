@@ -137,3 +137,15 @@ def test_a_metric_keeps_the_first_order_of_columns_until_it_is_reset():
 def test_the_votes_of_an_ensemble_are_not_scores():
     frame = DataFrame({"model_0": GUESSED, "model_1": GUESSED, "pred": GUESSED})
     assert "'pred' that the largest of" in refusal(accuracy, BITS, frame)
+
+
+def test_evaluators_with_columns_in_different_orders_do_not_merge():
+    frame = DataFrame(np.eye(2), columns=["a", "b"])
+    for classes in (None, ["a", "b"]):
+        first, second = (hitrate.Evaluator(classes=classes) for _ in "12")
+        first.update_state([0, 1], frame)
+        second.update_state([0, 1], frame[["b", "a"]])
+        if classes is None:
+            assert "only in their order, pass classes" in refusal(first.merge_state, [second])
+    first.merge_state([second])
+    assert first.result().hits == 4

@@ -301,6 +301,7 @@ def test_a_submission_sorted_differently(table, check, command, name, column):
         ("b,1\na,0\n", "solution.csv, line 4 has the id 'c', which submission.csv lacks"),
         ("b,1\na,0\nc,1\nd,1\n", "submission.csv, line 5 has the id 'd'"),
         ("b,1\na,0\nb,1\n", "line 4 repeats the id 'b' of submission.csv, line 2"),
+        ("b,1\na,0\n,1\n", "submission.csv, line 4, column 'id' is empty"),
         ("c,0.5\nb,1\na,0\n", "submission.csv, line 2, column 'label' has 0.5"),
     ],
 )
@@ -421,6 +422,16 @@ def test_classes_that_floats_would_merge(command, name):
     write("run.csv", table.to_csv(index=False))
     write("run.jsonl", table.to_json(orient="records", lines=True))
     assert command.json(f"score {name} {name} --classes {a},{b}")["hits"] == 2
+
+
+def test_classes_that_look_like_fractions():
+    write("run.csv", "label,pred\n1.1,1.1\n1.2,1.1\n")
+    assert (
+        hitrate.accuracy(
+            *map(hitrate.open, ["run.csv:label", "run.csv:pred"]), classes=["1.1", "1.2"]
+        )
+        == 0.5
+    )
 
 
 def test_ids_that_passed_through_floats(command):

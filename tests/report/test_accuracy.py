@@ -47,3 +47,28 @@ def test_a_grid_search_scores_each_model_apart():
         return search.fit(*load_iris(return_X_y=True)).cv_results_["mean_test_score"].tolist()
 
     assert scores(make_scorer(hitrate.accuracy)) == scores("accuracy")
+
+
+def comparing(y_true, y_pred, **options):
+    return hitrate.compare(y_true, y_pred, y_pred, **options).accuracy_a
+
+
+@pytest.mark.parametrize(
+    "call", [hitrate.accuracy, comparing, lambda *a, **o: hitrate.evaluate(*a, **o).accuracy]
+)
+def test_every_call_checks_the_spellings_of_the_same_rows(call):
+    assert call(["a", "b", "pad"], ["a", "b", "A"], ignore_class="pad") == 1
+    with pytest.raises(ValueError, match="share none"):
+        call(["a", "b", "pad"], ["x", "y", "a"], ignore_class="pad")
+    with pytest.raises(ValueError, match="'Dog'"):
+        call(["cat", "dog"], [["cat", "Dog"], ["cat", "Dog"]], ranked=True, k=2)
+
+
+def test_padding_of_weight_0_is_not_the_class_minus_1():
+    evaluator = hitrate.Evaluator()
+    evaluator.update_state([0, 2, -1], [0, 2, 1], [1, 1, 0])
+    assert evaluator([1, -1], [1, 1], [1, 0]).hits == 3
+
+
+def test_a_name_that_is_a_number_but_no_position():
+    assert hitrate.accuracy(["a", "b", "10"], [0, 1, 1], classes=["a", "b", "10"]) == 2 / 3

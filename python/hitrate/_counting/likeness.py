@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from hitrate._counting.spellings import check_spellings
+from hitrate._counting.spellings import check_spellings, words_by_side
 from hitrate._scoring.verdicts import Content, Needs, Verdicts
 from hitrate.errors import naming_model
 
@@ -20,9 +20,8 @@ class Likeness:
         words = {}
         for name, verdict in verdicts.models.items():
             if verdict.words:
-                classes = set(verdict.words)
-                words["y_true"] = classes.intersection(verdict.y_true.words)
-                words[name] = classes.intersection(verdict.y_pred.words)
+                ranked = len(verdict.y_pred.shape) > len(verdict.y_true.shape)
+                words["y_true"], words[name] = words_by_side(verdict.words, verdict.tally, ranked)
         self._take({name: verdict.content for name, verdict in verdicts.models.items()}, words)
 
     def merge(self, other: Self) -> None:

@@ -9,7 +9,7 @@ from typing import Any, Self, get_args
 import numpy as np
 
 from hitrate import _core
-from hitrate._counting.spellings import check_spellings
+from hitrate._counting.spellings import check_spellings, words_by_side
 from hitrate._counting.state import add_tally, damaged, load_tally
 from hitrate._figures.confusion import Cells
 from hitrate._inputs.checks import Label, check_flag, check_integer
@@ -40,6 +40,8 @@ class ReportCounts:
         self.words: list[str] = []
         self._positions: dict[str, int] = {}
         """Those of `words`, once a second batch needs them."""
+        self._checks_spellings = True
+        """False for counts that were saved before there was that check, which must still open."""
 
     def add(self, verdicts: Verdicts) -> None:
         (verdict,) = verdicts.models.values()
@@ -47,6 +49,7 @@ class ReportCounts:
 
     def merge(self, other: Self) -> None:
         self._take(other.tally, other.content, other.words)
+        self._checks_spellings &= other._checks_spellings
 
     def _take(self, tally: _core.Tally, content: Content, words: list[str] | None) -> None:
         joined, positions, new_words = self.content.joined(content), None, {}
@@ -56,9 +59,6 @@ class ReportCounts:
             new_words = {word: at for at, word in enumerate(unseen, len(self.words))}
             self.options.check_class_count(len(self.words) + len(new_words))
             positions = [new_words[w] if w in new_words else known[w] for w in words]
-        elif content.found and joined.found and content.found != joined.found:
-            order = {name: at for at, name in enumerate(joined.found.names)}
-            positions = [order[name] for name in content.found.names]
         add_tally(self.tally, tally, positions)
         self._positions |= new_words
         self.words += new_words if self.words else words or []
@@ -110,9 +110,8 @@ class ReportCounts:
 
     def _sorted_words(self, is_label: Array, is_predicted: Array) -> Array:
         """The positions of the classes, in their order. Words of only ignored rows are none."""
-        if (is_label != is_predicted).any():
-            labels = set(itertools.compress(self.words, is_label.tolist()))
-            check_spellings(labels, set(itertools.compress(self.words, is_predicted.tolist())))
+        if self._checks_spellings and not (is_label & is_predicted).all():
+            check_spellings(*words_by_side(self.words, self.tally, self.options.ranked))
         occurring = np.flatnonzero(is_label | is_predicted).tolist()
         return np.array(sorted(occurring, key=self.words.__getitem__), np.intp)
 
@@ -130,7 +129,7 @@ class ReportCounts:
             return range(self.content.columns or len(support))
         # Predicting an ignored id is a miss that adds no class.
         occurs = support + predicted > 0
-        occurs[[at for at in ignored if at < len(occurs)]] = False
+        occurs[[at for at in ignored if at < len(occurs) and not support[at]]] = False
         return range(int(np.flatnonzero(occurs).max(initial=-1)) + 1)
 
     def _ignored_positions(self) -> list[int]:
@@ -145,6 +144,7 @@ class ReportCounts:
             "columns": columns,
             "column_classes": list(found.names) if found else None,
             "words": list(self.words),
+            "checks_spellings": self._checks_spellings,
             "grouped": grouped,
             **self.tally.state(),
         }
@@ -158,6 +158,7 @@ class ReportCounts:
         counts.words = list(words)
         if len(set(words)) < len(words) or (words and counts.content.form != "text"):
             raise damaged("its words are repeated or out of place")
+        counts._checks_spellings = check_flag(state["checks_spellings"], "checks_spellings")
         counts.tally = load_tally(state, options.k)
         counts._check_pairs()
         return counts

@@ -1,10 +1,21 @@
 """Without a list of classes, any slip in text labels would become a class of its own."""
 
+import itertools
 import unicodedata
 from collections.abc import Set
 
+from hitrate import _core
 from hitrate._inputs.text import value_of
 from hitrate.errors import InputValueError, listed
+
+
+def words_by_side(words: list[str], tally: _core.Tally, ranked: bool) -> tuple[set[str], set[str]]:
+    """The labels and the predictions of the counted rows. `words` name the tally's classes."""
+    labels, predictions = (
+        set(itertools.compress(words, sums.tolist())) for sums in tally.per_class()[:2]
+    )
+    # The tally has only the first of each row's ranked classes.
+    return labels, predictions | (set(words) - labels) if ranked else predictions
 
 
 def check_spellings(labels: Set[str], predictions: Set[str], model: str = "y_pred") -> None:

@@ -97,7 +97,12 @@ class Classes:
         """Whether an integer could mean either a position or a name, and those differ."""
         if self.ids is not None:
             return False
-        return any(value_of(str(name)) not in (None, at) for at, name in enumerate(self.names))
+        values = (value_of(str(name)) for name in self.names)
+        return any(
+            value != at and value in range(len(self))
+            for at, value in enumerate(values)
+            if value is not None
+        )
 
     def __len__(self) -> int:
         return len(self.names)

@@ -78,7 +78,7 @@ class Judge:
         for name, y_pred in batch.models.items():
             with naming_model(name):
                 given[name] = y_pred = _as_given(y_pred, "y_pred")
-                readings[name] = self._reading_of(y_true, y_pred, batch.sample_weight is not None)
+                readings[name] = self._reading_of(y_true, y_pred, batch.sample_weight)
         check_same_rows(readings)
         if not any(each.layout.has_text for each in readings.values()):
             return self._scan(Inputs(y_true, given, batch.sample_weight), None, readings, None)
@@ -109,7 +109,7 @@ class Judge:
         (y_true, models, weight), needs, verdicts = ids or given, self.needs, {}
         for name, reading in readings.items():
             found: tuple[_core.Tally, Array | None, Array | None]
-            if needs.totals or needs.hits or needs.outcomes:
+            if needs.totals or needs.hits or needs.outcomes or words:
                 with naming_model(name):
                     found = reading.scorer.verdicts(
                         y_true, models[name], weight, needs.hits, needs.outcomes
@@ -124,15 +124,17 @@ class Judge:
         first, second = (reading.scorer for reading in readings.values())
         return Verdicts(verdicts, first.pair(second, y_true, models))
 
-    def _reading_of(self, y_true: ArrayLike, y_pred: ArrayLike, weighted: bool) -> Reading:
+    def _reading_of(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> Reading:
         """With a look at the values, in the two cases where they may overrule the dtypes."""
         reading, options = self.reading(describe(y_true), describe(y_pred)), self.options
         if self._metric:
             return reading
         if reading.layout.labels == "one_hot" and options.axis == "auto":
-            check_not_masks(options, y_true, y_pred, weighted)
+            check_not_masks(options, y_true, y_pred, weight is not None)
         elif reading.content.form == "classes" and options.classes is None:
-            form = find_signs(options, as_array(y_true, "y_true"), as_array(y_pred, "y_pred"))
+            form = find_signs(
+                options, as_array(y_true, "y_true"), as_array(y_pred, "y_pred"), weight
+            )
             if form:
                 scorer = self._scorer(reading.layout, signs=form == "signs")
                 return reading._replace(scorer=scorer, content=reading.content._replace(form=form))
@@ -197,7 +199,8 @@ class Judge:
             threshold=self._metric.rule.threshold if self._metric else options.threshold,
             class_ids=classes.ids if classes and classes.has_own_ids else None,
             class_count=len(classes) if classes else None,
-            detail=detail if self.needs.classes else "totals",
+            # The check of spellings must know which words the counted rows have.
+            detail=detail if self.needs.classes or (layout.has_text and not classes) else "totals",
         )
 
 

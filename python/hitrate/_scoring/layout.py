@@ -3,6 +3,7 @@
 Shapes and dtypes settle it, but for two cases in which the values must be looked at.
 """
 
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -106,12 +107,21 @@ def check_not_masks(options: Options, y_true: ArrayLike, y_pred: ArrayLike, weig
     raise _two_readings("hold only whole numbers, and are", labels.shape)
 
 
-def find_signs(options: Options, y_true: Array, y_pred: Array) -> Literal["ones", "signs"] | None:
+def find_signs(
+    options: Options, y_true: Array, y_pred: Array, weight: ArrayLike
+) -> Literal["ones", "signs"] | None:
     """Whether ids are only -1 and 1, which are then two classes, or only 1, which says nothing."""
     if -1 in options.ignore or not y_pred.size or y_pred.dtype.kind not in "biuf":
         return None
     if y_pred.item(0) not in (1, -1) or not every(y_pred, lambda ids: abs(ids) == 1):
         return None
+    if weight is not None:  # Rows of weight 0 may have any label, and -1 is a usual one.
+        kept = computable(as_array(weight, "sample_weight")) != 0
+        with suppress(ValueError):  # The core explains a wrong shape.
+            axes = max(y_true.ndim, y_pred.ndim, kept.ndim)
+            aligned = (x.reshape(x.shape + (1,) * (axes - x.ndim)) for x in (kept, y_true, y_pred))
+            kept, y_true, y_pred = np.broadcast_arrays(*aligned)
+            y_true, y_pred = y_true[kept], y_pred[kept]
     allowed = [1, -1, *(label for label in options.ignore if isinstance(label, int))]
     if not every(y_true, lambda ids: np.isin(ids, allowed) if allowed[2:] else abs(ids) == 1):
         return None

@@ -54,13 +54,12 @@ class Content(NamedTuple):
         if other == self:
             return self
         grouped = self.grouped or other.grouped
-        for vague, definite in (
-            (other, self),
-            (self, other),
-        ):  # The earlier order of columns stays.
+        for vague, definite in ((other, self), (self, other)):
             if vague._may_be(definite):
                 return definite._replace(grouped=grouped)
         fix = "Batches and merged states must be alike."
+        if self.found and other.found:
+            fix += " If the columns differ only in their order, pass {classes}."
         if "signs" in (self.form, other.form):
             fix += (
                 " If -1 is padding, pass {ignore_class:-1}; if not, list every class in {classes}."
@@ -80,7 +79,7 @@ class Content(NamedTuple):
         if (self.form, self.columns) != (other.form, other.columns):
             return False
         if self.found and other.found:
-            return set(self.found.names) == set(other.found.names)
+            return self.found.names == other.found.names
         # Columns without names can be those of named classes, but not of other numbers.
         return not self.found and not (other.found and other.found.has_own_ids)
 

@@ -100,7 +100,10 @@ class ArrowBatch:
         for length in (*_list_lengths(column), None):
             if values.null_count and (length is not None or not self._allows_nulls):
                 at = int(as_numbers(values.is_null()).argmax()) // per_row
-                raise self._fault(column, at, "is empty. Save a missing score as NaN, not null.")
+                fix = " Save a missing score as NaN, not null." * (
+                    column.kind in ("fractions", "lists")
+                )
+                raise self._fault(column, at, f"is empty.{fix}")
             if _is_list(values.type) != (length is not None):
                 raise self._fault(column, 0, "is nested unlike the first rows.")
             if length is not None:

@@ -1,6 +1,7 @@
 """pandas and Polars objects as tables. Neither library is imported, and pyarrow is not needed."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -109,9 +110,7 @@ class _FrameBatch:
             return values.astype(f"{values.dtype.kind}8[ns]").view(np.int64)
         if values.dtype.kind in "biu":
             return np.require(values, np.int64, ["C", "A"])
-        encoded = [
-            each if isinstance(each, bytes) else str(each).encode() for each in values.tolist()
-        ]
+        encoded = list(map(_id_bytes, values.tolist()))
         offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return _core.id_keys(offsets, np.frombuffer(b"".join(encoded), np.uint8))
 
@@ -183,6 +182,12 @@ def _column(key: Any, name: str, head: Any) -> Column:
         ]
         sample = np.asarray(Text(sample.codes, words))
     return Column.of(key, name, sample, type=str(head.dtype))
+
+
+def _id_bytes(value: object) -> bytes:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return b""
+    return value if isinstance(value, bytes) else str(value).encode()
 
 
 def _stacked(series: Any) -> ArrayLike:

@@ -11,11 +11,13 @@ from hitrate._inputs.lazy import Block, Source
 from hitrate._inputs.spill import Spill
 from hitrate._inputs.text import Text
 from hitrate._tables.selection import Selection, renumbered
-from hitrate._tables.table import Column, Table
+from hitrate._tables.table import Batch, Column, Table
 from hitrate.errors import InputValueError
 
 _MIXER = np.int64(-7046029254386353131)
 """Odd, and with bits that look random, so that several ids combine into one key."""
+_NO_ID = _core.id_keys(np.zeros(2, np.int64), np.zeros(0, np.uint8))[0]
+"""The key of an empty or missing id."""
 
 
 class Joined(Source):
@@ -71,12 +73,13 @@ def join(
     first: tuple[Table, Array] | None = None
     for table, columns in ids.items():
         own = {name: each for name, each in selections.items() if each.table is table}
-        pieces = []
+        pieces, start = [], 0
         for batch in table.batches([c for each in own.values() for c in each.columns], columns):
-            keys, *more = (batch.keys(column) for column in columns)
+            keys, *more = (_keys(batch, column, table, start) for column in columns)
             for each in more:
                 keys = keys * _MIXER + each
             pieces.append(keys)
+            start += len(keys)
             for name, selection in own.items():
                 joined[name].take_in(selection.values(batch))
         keys, order = np.concatenate(pieces), None
@@ -87,6 +90,16 @@ def join(
         for name in own:
             joined[name].finish(len(keys), order)
     return dict(joined)
+
+
+def _keys(batch: Batch, column: Column, table: Table, start: int) -> Array:
+    keys = batch.keys(column)
+    if (missing := np.flatnonzero(keys == _NO_ID)).size:
+        fact, place = "{place}, column {column!r} is empty.", table.place(start + int(missing[0]))
+        raise InputValueError(
+            "cell", fact, "Each row needs an id.", place=place, column=column.name
+        )
+    return keys
 
 
 def _mismatch(

@@ -12,7 +12,7 @@ from hitrate._inputs.text import value_of
 from hitrate._tables import choice as choose
 from hitrate._tables import matching
 from hitrate._tables.request import Choice, Evidence, Request
-from hitrate._tables.table import Column
+from hitrate._tables.table import WRITTEN_NUMBER, Column
 from hitrate.errors import InputValueError
 
 _NO_VALUE = r"(?i)\W*|#\S+|n/?a|nan|null|none|<na>"
@@ -232,6 +232,10 @@ def _settle_kinds(
                 beyond_floats or matching.names_numbers(classes, Evidence(distinct(each[0].sample)))
             )
         ]
+        for name, each in of_classes.items():
+            written = each[0].sample.tolist() if each[0].type == WRITTEN_NUMBER else ()
+            if not set(map(str, written)).isdisjoint(classes.names):  # Classes such as "1.1".
+                choices[name] = _as_kind(choices[name], "text", "fractions")
         if classes.from_columns and "y_true" not in as_text and evidence.numbers:
             _check_positions(requests, choices, classes, evidence)
     for name in as_text:

@@ -12,6 +12,8 @@ from hitrate._views.tables import Table
 from hitrate._views.terminal import as_text
 from hitrate.errors import InputValueError
 
+FORMAT_KEY = "hitrate format"
+"""It is no identifier, so it cannot be an attribute that a user has set."""
 RESULT_FORMAT = 2
 """The version of a pickled result. Format 1 was the object's own attributes, with no number."""
 
@@ -38,10 +40,10 @@ class Shown(ABC):
 
 def saved_figures(saved: Mapping[str, Any]) -> dict[str, Any]:
     """The figures in a pickled result, unless a later release wrote it."""
-    if saved.get("format", 1) > RESULT_FORMAT:
+    if saved.get(FORMAT_KEY, 1) > RESULT_FORMAT:
         fact = "The result has format {format}, from a newer hitrate than this one."
-        raise InputValueError("state", fact, "Upgrade hitrate.", format=saved["format"])
-    return {name: value for name, value in saved.items() if name != "format"}
+        raise InputValueError("state", fact, "Upgrade hitrate.", format=saved[FORMAT_KEY])
+    return {name: value for name, value in saved.items() if name != FORMAT_KEY}
 
 
 def as_json(value: Any) -> Any:

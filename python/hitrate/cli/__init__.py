@@ -1,5 +1,6 @@
 """The `hitrate` command. What few runs need is imported where it is used, for a quick start."""
 
+import gc
 import os
 import signal
 import sys
@@ -7,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
 
-from hitrate.cli._commands import run
 from hitrate.cli._parser import parse
 from hitrate.cli._wording import explain
 
@@ -24,7 +24,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     Args:
         argv: The arguments after the program's name, by default those of this process.
     """
+    if argv is None:  # The process is ours, so spare it from searching NumPy's objects for garbage.
+        gc.freeze()
     options = parse(argv)
+    from hitrate.cli._commands import run
+
     try:
         with _cleaning_up_on_signals():
             missed_gate = run(options)

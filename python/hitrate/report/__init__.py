@@ -9,7 +9,7 @@ from hitrate._figures.confusion import Cells, Pairs
 from hitrate._figures.report import ReportFigures
 from hitrate._inputs import extras
 from hitrate._views.report import describe_report
-from hitrate._views.shown import RESULT_FORMAT, Shown, saved_figures
+from hitrate._views.shown import FORMAT_KEY, RESULT_FORMAT, Shown, saved_figures
 from hitrate._views.tables import Table
 
 if TYPE_CHECKING:
@@ -58,10 +58,14 @@ class Report(ReportFigures, Shown):
 
     def __getstate__(self) -> dict[str, Any]:
         figures = {name: value for name, value in vars(self).items() if name != "confusion"}
-        return {"format": RESULT_FORMAT, **figures, "cells": self.cells and tuple(self.cells.pairs)}
+        return {
+            FORMAT_KEY: RESULT_FORMAT,
+            **figures,
+            "cells": self.cells and tuple(self.cells.pairs),
+        }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        figures = saved_figures(saved) if "format" in saved else _from_format_1(saved)
+        figures = saved_figures(saved) if FORMAT_KEY in saved else _from_format_1(saved)
         cells = figures["cells"] and Cells(len(figures["classes"]), Pairs(*figures["cells"]))
         vars(self).update(figures, cells=cells)
 
@@ -71,11 +75,9 @@ class Report(ReportFigures, Shown):
 
 def _from_format_1(saved: dict[str, Any]) -> dict[str, Any]:
     """It held every figure, which is kept as it is, but not the per-class counts behind them."""
-    figures = {
-        name.removeprefix("_"): value for name, value in saved.items() if name != "confusion"
-    }
+    renamed = {"_in_means": "in_means", "_effective_size": "effective_size", "_confusion": "cells"}
+    figures = {renamed.get(name, name): each for name, each in saved.items() if name != "confusion"}
     correct = np.nan_to_num(saved["recall"]) * saved["support"]
     with np.errstate(invalid="ignore"):
         predicted = np.where(np.isnan(saved["precision"]), 0, correct / saved["precision"])
-    figures["cells"] = figures.pop("confusion")
     return figures | {"correct": correct, "predicted": predicted}

@@ -29,6 +29,7 @@ class FileTable(Table):
                 return open_file(path, hints)
 
         files = [opened(path, hints) for path in paths]
+        files = [file for file in files if file.columns] or files  # JSON Lines without a line.
         if not all(file.has_header or file.doubt for file in files):
             # One shard that surely has no header settles it for the others.
             as_data = hints._replace(names=hints.names | {"column1"})
@@ -37,7 +38,7 @@ class FileTable(Table):
         for file in files:
             _check_alike(file, first)
         self.name, self._files = name, files
-        self._partitions = _partition_keys(paths, hints, first.columns)
+        self._partitions = _partition_keys([file.path for file in files], hints, first.columns)
         self.columns = [*first.columns, *describe(self._partitions)]
         self.has_header = first.has_header
         self.doubt = next(filter(None, (file.doubt for file in files)), None)

@@ -38,7 +38,11 @@ class JsonLinesFile(TableFile):
             self.columns.append(column._replace(type=WRITTEN_NUMBER) if is_integer else column)
 
     def batches(self, values: Sequence[Column], ids: Sequence[Column]) -> Iterator[pa.Table]:
-        types = {column.key: self._types[column.key] for column in (*values, *ids)}
+        # A field of mixed types here may be needed because it has one type in another shard.
+        types = {
+            c.key: self._types.get(c.key, pa.string() if c.kind == "text" else pa.float64())
+            for c in (*values, *ids)
+        }
         schema = pa.schema(
             types | {c.key: _widened(types[c.key]) for c in values if c.kind != "text"}
         )
@@ -61,14 +65,14 @@ class JsonLinesFile(TableFile):
         """Python's parser is slower, but takes the NaN that Python writes, and names a bad line."""
         rows = dict(self._objects(chunk.decoded(), chunk.first_line))
         with suppress(*_UNFIT):
-            return pa.Table.from_pylist(list(rows.values()), schema)
+            return _as_table(list(rows.values()), schema)
         for (number, row), field in itertools.product(rows.items(), schema):
             try:
-                pa.array([row.get(field.name)], field.type)
+                _as_table([row], pa.schema([field]))
             except _UNFIT as error:
                 cause = f"{field.name!r}: {error}"
                 raise self._bad_line(number, "is unlike the first lines", cause) from None
-        return pa.Table.from_pylist(list(rows.values()), schema)
+        return _as_table(list(rows.values()), schema)
 
     def _objects(self, lines: Sequence[str], first: int) -> Iterator[tuple[int, dict[str, Any]]]:
         for number, line in enumerate(lines, first):
@@ -91,6 +95,15 @@ class JsonLinesFile(TableFile):
 
 
 open_file = JsonLinesFile
+
+
+def _as_table(rows: list[dict[str, Any]], schema: pa.Schema) -> pa.Table:
+    """Integers are cast, since Arrow would otherwise cut off the fraction of an id such as 7.5."""
+    columns = [
+        pa.array([row.get(f.name) for row in rows], None if pa.types.is_integer(f.type) else f.type)
+        for f in schema
+    ]
+    return pa.table(columns, schema.names).cast(schema)
 
 
 def _mixed(values: dict[int, Any]) -> str:

@@ -72,7 +72,7 @@ class Lines:
         lines: list[str] = []
         for size, chunk in enumerate(self.chunks(size=_HEAD_BYTES)):
             lines += chunk.decoded()
-            if len(lines) >= most or (size >= 16 and len(lines) >= 8):
+            if len(lines) >= (most if size < 1 else 64 if size < 16 else 8):
                 break
         return lines[:most]
 
