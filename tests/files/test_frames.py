@@ -149,3 +149,8 @@ def test_evaluators_with_columns_in_different_orders_do_not_merge():
             assert "only in their order, pass classes" in refusal(first.merge_state, [second])
     first.merge_state([second])
     assert first.result().hits == 4
+
+
+def test_constant_labels_and_a_column_of_zeros_are_not_one_hot():
+    frame = DataFrame({"alive": True, "fold": 0, "p_False": [0.1, 0.2], "p_True": [0.9, 0.8]})
+    assert "which columns hold the labels" in refusal(accuracy, frame, frame)

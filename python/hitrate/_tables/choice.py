@@ -52,8 +52,12 @@ def choose_labels(
     occurring = sum(column.sample.any() for column in whole) if is_one_hot else 0
     if usual and not (occurring > 1 and usual[0].kind == "whole" and scores.are_alike(whole)):
         return _one_of(request, usual, "labels")
-    # Two such columns may as well be labels of 0 and 1, and a flag that is their opposite.
-    if is_one_hot and not (usual and occurring == 2 and len(whole) < len(columns)):
+    # Beside other columns, they may as well be labels and a flag that is 0, or their opposite.
+    given = [column.name for column in whole]
+    may_be_flag = (usual and occurring == 2) or (
+        occurring == 1 and names.without_shared_words(given) == given
+    )
+    if is_one_hot and not (may_be_flag and len(whole) < len(columns)):
         return Choice(whole)
     if request.wanted or _are_soft(request, columns):
         return Choice(columns)
