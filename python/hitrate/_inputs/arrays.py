@@ -44,6 +44,12 @@ def as_array(value: ArrayLike, argument: str) -> Array:
     return np.asarray(array)
 
 
+def on_leading_axes(*arrays: Array) -> list[Array]:
+    """Views that broadcast together from their first axes, as weights do with rows."""
+    axes = max(array.ndim for array in arrays)
+    return [array.reshape(array.shape + (1,) * (axes - array.ndim)) for array in arrays]
+
+
 def every(array: Array, holds: Callable[[Array], Any]) -> bool:
     """Whether every value passes a test. Where few do, this looks only at the first ones."""
     pieces: Any = np.nditer(array, ["external_loop", "buffered", "zerosize_ok"])

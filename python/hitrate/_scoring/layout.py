@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hitrate._inputs.arrays import as_array, every
+from hitrate._inputs.arrays import as_array, every, on_leading_axes
 from hitrate._inputs.dtypes import ACCEPTED, FLOATS, TEXT_KINDS, Array, ArrayLike, Shape, computable
 from hitrate._inputs.frameworks import framework_of
 from hitrate._inputs.options import Options
@@ -118,9 +118,7 @@ def find_signs(
     if weight is not None:  # Rows of weight 0 may have any label, and -1 is a usual one.
         kept = computable(as_array(weight, "sample_weight")) != 0
         with suppress(ValueError):  # The core explains a wrong shape.
-            axes = max(y_true.ndim, y_pred.ndim, kept.ndim)
-            aligned = (x.reshape(x.shape + (1,) * (axes - x.ndim)) for x in (kept, y_true, y_pred))
-            kept, y_true, y_pred = np.broadcast_arrays(*aligned)
+            kept, y_true, y_pred = np.broadcast_arrays(*on_leading_axes(kept, y_true, y_pred))
             y_true, y_pred = y_true[kept], y_pred[kept]
     allowed = [1, -1, *(label for label in options.ignore if isinstance(label, int))]
     if not every(y_true, lambda ids: np.isin(ids, allowed) if allowed[2:] else abs(ids) == 1):

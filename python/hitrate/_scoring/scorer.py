@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from hitrate import _core
-from hitrate._inputs.arrays import as_array, check_readable
+from hitrate._inputs.arrays import as_array, check_readable, on_leading_axes
 from hitrate._inputs.dtypes import FLOATS, Array, ArrayLike, Shape
 from hitrate._inputs.frameworks import Framework, Tensor, framework_of
 from hitrate._inputs.planes import Planes
@@ -160,6 +160,5 @@ def _masked(weight: Array | None, mask: Array) -> Array:
     """`weight`, with 0 for the rows that `mask` leaves out. Both match the rows' leading axes."""
     if weight is None:
         return mask
-    axes = max(mask.ndim, weight.ndim)
-    mask, weight = (x.reshape(x.shape + (1,) * (axes - x.ndim)) for x in (mask, weight))
+    mask, weight = on_leading_axes(mask, weight)
     return np.where(mask, weight, np.zeros((), weight.dtype))

@@ -39,10 +39,9 @@ def choose_labels(
     `predicted_name` is that of another table's only column, which a solution's labels share.
     """
     has_label = any(names.is_named(names.LABEL, column.name) for column in request.columns)
-    is_multi_label = all(map(_is_binary, data_columns(request)))
-    columns, is_settled = _offered(
-        request, taken, width if is_multi_label or not has_label else None
-    )
+    if width is not None and has_label and not all(map(_is_binary, data_columns(request))):
+        width = None  # Only a frame of several labels per row is read whole beside such a column.
+    columns, is_settled = _offered(request, taken, width)
     if is_settled:
         return Choice(columns)
     whole = [column for column in columns if column.kind == "whole"]
@@ -53,10 +52,7 @@ def choose_labels(
     if usual and not (occurring > 1 and usual[0].kind == "whole" and scores.are_alike(whole)):
         return _one_of(request, usual, "labels")
     # Beside other columns, they may as well be labels and a flag that is 0, or their opposite.
-    given = [column.name for column in whole]
-    may_be_flag = (usual and occurring == 2) or (
-        occurring == 1 and names.without_shared_words(given) == given
-    )
+    may_be_flag = (usual and occurring == 2) or (occurring == 1 and not scores.share_words(whole))
     if is_one_hot and not (may_be_flag and len(whole) < len(columns)):
         return Choice(whole)
     if request.wanted or _are_soft(request, columns):
@@ -84,11 +80,7 @@ def choose_scores(request: Request, taken: Collection[Any], evidence: Evidence) 
         lookalikes.check_not_ranks(request, chosen, taken, is_listed)
     elif not is_settled and lookalikes.may_be_predicted(columns):
         raise _unclear(request, "predictions")  # Such as a class and its confidence.
-    if (
-        chosen[1:]
-        and predicted
-        and not (is_settled or request.wanted or _is_among(predicted[0], chosen))
-    ):
+    if chosen[1:] and predicted and not (is_settled or request.wanted or predicted[0] in chosen):
         lookalikes.check_agreement(request, chosen, predicted[0])
     return choice
 
@@ -180,7 +172,8 @@ def _offered(
     columns = [c for c in columns if c.key not in taken and not c.is_index]
     if len(columns) == 1 and not taken:
         return columns, True
-    if request.in_memory and not taken and len(cells := data_columns(request)) == width:
+    may_be_whole = width is not None and request.in_memory and not taken
+    if may_be_whole and len(cells := data_columns(request)) == width:
         _check_no_id(request, cells)
         return cells, True
     # A class may well be named "id" or "image", as its one-hot column then is.
@@ -213,10 +206,6 @@ def _are_soft(request: Request, columns: list[Column]) -> bool:
 def _predicted(columns: list[Column]) -> list[Column]:
     named = [column for column in columns if names.is_named(names.PREDICTION, column.name)]
     return [column for column in named if column.kind != "fractions"] or named
-
-
-def _is_among(column: Column, columns: list[Column]) -> bool:
-    return any(each is column for each in columns)
 
 
 def _positive(columns: list[Column]) -> str | None:

@@ -31,7 +31,7 @@ def find(
     predicted: list[Column],
 ) -> Choice:
     """The scores among `columns`, or no columns if `predicted` should be read in their place."""
-    candidates = _candidates(columns, evidence)
+    candidates = _candidates(columns)
     lists = [
         column for column in columns if column.kind == "lists" and column.sample.dtype != object
     ]
@@ -83,6 +83,12 @@ def are_alike(columns: Sequence[Column]) -> bool:
     return all(len(group) == len(columns) for group in series_among(columns))
 
 
+def share_words(columns: Sequence[Column]) -> bool:
+    """Whether their names all start or end with one word, as `p_cat` and `p_dog` do."""
+    given = [column.name for column in columns]
+    return names.without_shared_words(given) != given
+
+
 def is_one_hot(columns: Sequence[Column], without_zero_rows: bool = False) -> bool:
     if len(columns) < 2:
         return False
@@ -110,7 +116,7 @@ def stray(request: Request, column: Column, reason: str) -> InputValueError:
     return request.refusal("stray_column", fact, fix, column=column.name, reason=reason)
 
 
-def _candidates(columns: list[Column], evidence: Evidence) -> list[Column]:
+def _candidates(columns: list[Column]) -> list[Column]:
     """The columns that could be scores. One with a slip in it must fail, and not be left out."""
     are_one_hot = all(column.kind == "whole" for column in columns) and is_one_hot(columns, True)
     in_series = {
@@ -256,8 +262,7 @@ def _with_nothing_beside(
 def _by_position(request: Request, candidates: list[Column], evidence: Evidence) -> Choice:
     """Columns whose names say nothing, if something shows that each of them is a class."""
     whole = [column for column in candidates if column.kind == "whole"]
-    given = [column.name for column in candidates]
-    are_alike = names.without_shared_words(given) != given
+    are_alike = share_words(candidates)
     are_votes = len(whole) == len(candidates) and (
         evidence.width or (request.in_memory and are_alike)
     )
@@ -276,9 +281,9 @@ def _by_position(request: Request, candidates: list[Column], evidence: Evidence)
 
 def _are_two_models(columns: list[Column]) -> bool:
     """Probabilities that do not add up to 1 may each be a model's own for the positive class."""
-    sample = as_matrix(columns)
-    has_shares = ((sample >= 0) & (sample <= 1)).all(axis=0).any()
-    return bool(len(columns) == 2 and len(sample) >= _ROWS_TO_TELL and has_shares)
+    if len(columns) != 2 or len(sample := as_matrix(columns)) < _ROWS_TO_TELL:
+        return False
+    return bool(((sample >= 0) & (sample <= 1)).all(axis=0).any())
 
 
 def _labels_fill(request: Request, columns: int, are_alike: bool, evidence: Evidence) -> bool:
