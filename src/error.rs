@@ -39,7 +39,7 @@ pub enum Error {
     /// The first bad value of an argument, and the index of its row.
     #[error("{argument} has {value} at row {row:?}, {fault}")]
     Value { argument: Argument, row: Vec<usize>, value: String, fault: Fault },
-    /// What is wrong with the first model of a pair (0), or the second (1).
+    /// What is wrong with one of several models, counted from 0.
     #[error("model {model}: {error}")]
     Model { model: usize, error: Box<Error> },
     /// Tallies cannot be added, or one is not a possible result of counting.
@@ -57,8 +57,7 @@ pub enum Argument {
     YTrue,
     YPred,
     SampleWeight,
-    HitsA,
-    HitsB,
+    Groups,
 }
 
 impl Display for Argument {
@@ -67,8 +66,7 @@ impl Display for Argument {
             Self::YTrue => "y_true",
             Self::YPred => "y_pred",
             Self::SampleWeight => "sample_weight",
-            Self::HitsA => "hits_a",
-            Self::HitsB => "hits_b",
+            Self::Groups => "groups",
         })
     }
 }
@@ -111,6 +109,15 @@ pub enum Fault {
     /// A binary score outside [0, 1], where no threshold was given.
     #[error("which is not a probability in [0, 1]")]
     NotAProbability,
+    /// A row of "probabilities" with a negative one, or whose sum rounding does not explain.
+    #[error("but probabilities are from 0 to 1, and add up to 1")]
+    NotADistribution,
+    /// Where a loss is wanted, a one-hot row that is not a single 1 among zeros.
+    #[error("but the loss needs one class for each row")]
+    SoftLabel,
+    /// A group's number that is not from 0 to below [`MAX_GROUPS`](crate::MAX_GROUPS).
+    #[error("which is not the number of a group")]
+    NotAGroup,
     /// A per-row result other than 0, 1 and NaN.
     #[error("which is not 1, 0 or NaN")]
     NotAHit,
@@ -134,6 +141,9 @@ impl Fault {
             Self::MultiLabel => ("multi_label", "more than one 1"),
             Self::BadWeight => ("bad_weight", "a negative, NaN or too large weight"),
             Self::NotAProbability => ("not_a_probability", "a score outside [0, 1]"),
+            Self::NotADistribution => ("not_a_distribution", "scores that are not probabilities"),
+            Self::SoftLabel => ("soft_label", "a soft label"),
+            Self::NotAGroup => ("not_a_group", "a group that is out of range"),
             Self::NotAHit => ("not_a_hit", "a result that is not 1, 0 or NaN"),
             Self::IgnoredByOne => ("ignored_by_one", "a row that only one model ignores"),
         }

@@ -24,7 +24,9 @@
 //! ```
 //!
 //! A [`Job`] on an [`Engine`] does the same with a choice of threads and instruction set, and can
-//! be interrupted. A [`PairedJob`] compares two models on the same labels.
+//! be interrupted. [`Job::run`] also gives results for each row, sample and group, and
+//! [`Options::loss`] adds the loss and the calibration. A [`PairedJob`] compares two models on the
+//! same labels, and a [`JointJob`] any number.
 
 mod array;
 mod count;
@@ -41,12 +43,17 @@ mod simd;
 mod text;
 
 pub use array::{DType, Element, MAX_FLOAT_ID, View};
-pub use count::{Amount, Pair, Pairs, PerClass, Sum, Tally};
+pub use count::{
+    Amount, Bin, LossSums, MAX_GROUPS, Pair, Pairs, PerClass, Quantity, SampleSums, Spreads, Sum,
+    Tally,
+};
 pub use error::{Argument, Error, Fault};
 pub use half::{bf16, f16};
-pub use job::{Batch, Engine, Job, Order, PairedHits, PairedJob, pair_hits};
+pub use job::{
+    Batch, Engine, Found, Job, Joint, JointJob, Order, PairedHits, PairedJob, PerSample, Wanted,
+};
 pub use rule::{
-    Detail, IGNORED, IGNORED_PREDICTION, Labels, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES,
-    MAX_WEIGHT, NO_CLASS, Options, Predictions, Rule, Ties,
+    Detail, IGNORED, IGNORED_PREDICTION, Labels, Loss, MAX_BINS, MAX_CLASS_ID, MAX_CLASSES,
+    MAX_CONFUSION_CLASSES, MAX_WEIGHT, NO_CLASS, Options, Predictions, Rule, Scale, Ties,
 };
 pub use simd::Isa;

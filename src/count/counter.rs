@@ -1,10 +1,10 @@
 //! From the verdicts on a thread's blocks to tallies.
 
 use super::table::Table;
-use super::weigh::{squared_weight_of, weight_of};
+use super::weigh::sum_of;
 use crate::judge::{Stage, Verdicts};
 use crate::simd::count_ones;
-use crate::{Amount, Rule, Sum, Tally};
+use crate::{Amount, LossSums, Rule, Sum, Tally};
 
 /// Counts one task at a time, into that task's tally.
 pub(crate) struct Counter(Option<Box<PairTable>>);
@@ -22,7 +22,7 @@ impl Counter {
     #[inline]
     pub fn new(rule: &Rule, rows: usize) -> Self {
         let table = || Box::new(PairTable::Rows(Table::new(rule.options.detail, rows)));
-        Self(rule.needs_predictions().then(table))
+        Self(rule.counts_pairs().then(table))
     }
 
     /// Starts a task of this many rows, and returns its tally.
@@ -38,7 +38,7 @@ impl Counter {
         let Verdicts { marks, weights, .. } = verdicts;
         let amount = |set| {
             let rows = count_ones(stage.level, set);
-            let weight = weights.map_or(rows as f64, |weights| weight_of(stage, set, weights));
+            let weight = weights.map_or(rows as f64, |weights| sum_of(stage, set, &[weights]));
             Amount { rows, weight: weight.into() }
         };
         let (counted, mut correct) = (amount(&marks.counted), None);
@@ -49,11 +49,14 @@ impl Counter {
             total.add(hits);
             correct = correct.or(stage.job.rule.hits_are_correct_rows(k).then_some(hits));
         }
+        if let Some(fits) = &verdicts.fits {
+            LossSums::of(tally, stage.job.rule).count(stage, verdicts, fits);
+        }
         let Some(table) = self.0.as_deref_mut() else { return };
         tally.correct.add(correct.unwrap_or_else(|| amount(&marks.correct)));
         tally.nan_rows += marks.nan_rows;
         tally.squared_weight += match weights {
-            Some(weights) => squared_weight_of(stage, &marks.counted, weights),
+            Some(weights) => sum_of(stage, &marks.counted, &[weights, weights]),
             None => counted.rows as f64,
         };
         match table {

@@ -291,7 +291,7 @@ impl<C: Cell> Table<C> {
 }
 
 #[cfg_attr(optimized, inline(always))]
-fn widen<'a, S: Simd, L: Lane>(
+pub(super) fn widen<'a, S: Simd, L: Lane>(
     simd: S,
     word: &'a Word<L>,
     room: &'a mut Word<u32>,

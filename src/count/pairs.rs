@@ -141,6 +141,16 @@ impl Pairs {
         *self.sparse.entry(pair).or_default() += weight;
     }
 
+    /// Adds a pair whole if it is for a confusion matrix, and otherwise a miss as its two halves.
+    pub(super) fn add_as(&mut self, confusion: bool, (label, prediction): Pair, weight: Sum) {
+        if confusion || label == prediction || label == NO_CLASS || prediction == NO_CLASS {
+            self.add_one((label, prediction), weight);
+        } else {
+            self.add_one((label, NO_CLASS), weight);
+            self.add_one((NO_CLASS, prediction), weight);
+        }
+    }
+
     /// Adds pairs that, like these, count rows without weights.
     pub(super) fn add_rows(&mut self, other: &Self) {
         if let Some(square) = &other.dense {

@@ -6,7 +6,7 @@ use super::layout::{Layout, MAX_COPIED_CELLS, Shape};
 use super::square::{CARRY, Square};
 use super::{Pair, Pairs};
 use crate::simd::{WORD, table};
-use crate::{Detail, NO_CLASS, Sum};
+use crate::{Detail, Sum};
 
 /// A table may take this many bytes for each row that it will count. Clearing and reading that many
 /// still takes less time than adding the row to a map.
@@ -136,13 +136,8 @@ impl<C: Cell> Table<C> {
 }
 
 impl Overflow {
-    pub fn add(&mut self, (label, prediction): Pair, weight: Sum) {
-        if self.confusion || label == prediction || label == NO_CLASS || prediction == NO_CLASS {
-            self.pairs.add_one((label, prediction), weight);
-        } else {
-            self.pairs.add_one((label, NO_CLASS), weight);
-            self.pairs.add_one((NO_CLASS, prediction), weight);
-        }
+    pub fn add(&mut self, pair: Pair, weight: Sum) {
+        self.pairs.add_as(self.confusion, pair, weight);
     }
 
     /// Takes what a cell lost by wrapping round, unless it is a spare one.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Error, MAX_CLASSES, NO_CLASS, Pairs, Sum};
+use crate::{Error, LossSums, MAX_CLASSES, NO_CLASS, Pairs, Sum};
 
 /// A number of rows and their weight. A row without a weight weighs 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,6 +41,8 @@ pub struct Tally {
     pub nan_rows: u64,
     /// The weight of each label and prediction that occurred together.
     pub pairs: Pairs,
+    /// If the rule has a [`Loss`](crate::Loss), once there have been rows.
+    pub loss: Option<Box<LossSums>>,
 }
 
 impl Tally {
@@ -69,6 +71,11 @@ impl Tally {
         (self.counted.rows.checked_add(other.counted.rows))
             .and(self.ignored.checked_add(other.ignored))
             .ok_or(Error::Tally("the number of rows does not fit 64 bits"))?;
+        match (&mut self.loss, &other.loss) {
+            (Some(own), Some(more)) => own.add(more)?,
+            (None, more) => self.loss.clone_from(more),
+            (_, None) => {}
+        }
         self.counted.add(other.counted);
         for (hits, &more) in self.top_k.iter_mut().zip(&other.top_k) {
             hits.add(more);
@@ -95,7 +102,13 @@ impl Tally {
         let pairs = self
             .pairs
             .renamed(|(label, prediction)| Ok((renumber(label)?, renumber(prediction)?)))?;
-        Ok(Self { pairs, k: self.k.clone(), top_k: self.top_k.clone(), ..*self })
+        Ok(Self {
+            pairs,
+            k: self.k.clone(),
+            top_k: self.top_k.clone(),
+            loss: self.loss.clone(),
+            ..*self
+        })
     }
 
     /// Checks that counting could have given this tally, as one read from storage should be.
@@ -117,6 +130,7 @@ impl Tally {
         require(is_weight(self.squared_weight), "a weight is negative or not finite")?;
         let misses = self.counted.rows - self.correct.rows;
         require(self.nan_rows <= misses, "it has more NaN rows than misses")?;
+        self.loss.iter().try_for_each(|loss| loss.check(self.counted))?;
         let classes = NO_CLASS..MAX_CLASSES as i32;
         self.pairs.iter().try_for_each(|((label, prediction), weight)| {
             let in_range = classes.contains(&label) && classes.contains(&prediction);

@@ -33,6 +33,8 @@ pub(crate) struct Cut {
     has_scores: bool,
     planar: bool,
     weighted: bool,
+    /// Whether floats are added up: weights, or losses.
+    adds_floats: bool,
 }
 
 impl Cut {
@@ -53,10 +55,11 @@ impl Cut {
             has_scores,
             planar: has_scores && (y_pred.is_planar() || y_true.is_planar()),
             weighted: weights > 0,
+            adds_floats: weights > 0 || rule.options.loss.is_some(),
         }
     }
 
-    /// For two jobs on the same rows, which take turns block by block.
+    /// For jobs on the same rows, which take turns block by block.
     pub fn beside(self, other: Self) -> Self {
         Self {
             rows: self.rows,
@@ -65,6 +68,7 @@ impl Cut {
             has_scores: self.has_scores || other.has_scores,
             planar: self.planar || other.planar,
             weighted: self.weighted || other.weighted,
+            adds_floats: self.adds_floats || other.adds_floats,
         }
     }
 
@@ -76,7 +80,7 @@ impl Cut {
         self.work() >= if self.only_compares { PARALLEL_COMPARING_WORK } else { PARALLEL_WORK }
     }
 
-    /// With weights, borders do not depend on the threads, so sums have the same bits on any.
+    /// With floats, borders do not depend on the threads, so sums have the same bits on any.
     pub fn tasks(self, threads: usize) -> impl ExactSizeIterator<Item = Range<usize>> {
         let len = self.task_rows(threads);
         (0..self.rows).step_by(len).map(move |start| start..self.rows.min(start + len))
@@ -116,7 +120,7 @@ impl Cut {
             return if rows > WORD { rows.next_multiple_of(WORD) } else { rows };
         }
         // Each plane is read in pieces of a task's rows, so trade some balance for longer pieces.
-        let tasks = if self.weighted { 8 } else { threads };
+        let tasks = if self.adds_floats { 8 } else { threads };
         let longer =
             self.rows.div_ceil(tasks).min(BLOCK_ROWS).min(PLANAR_TASK_WORK / self.row_work());
         rows.max(longer).next_multiple_of(WORD)

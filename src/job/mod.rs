@@ -2,10 +2,11 @@
 
 mod cut;
 mod engine;
+mod joint;
 mod pair;
-mod paired_hits;
 mod per_row;
 mod pool;
+mod run;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -14,15 +15,15 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use crate::array::{Axes, Operand, Pacer};
-use crate::count::Counter;
-use crate::judge::{Block, Stage};
+use crate::count::Sampling;
+use crate::judge::Stage;
 use crate::rule::{Classes, Shapes};
 use crate::{Argument, Error, Fault, Isa, Predictions, Rule, Tally, View};
 use cut::Cut;
 pub use engine::Engine;
-pub use pair::PairedJob;
-pub use paired_hits::{PairedHits, pair_hits};
-use per_row::PerRow;
+pub use joint::{Joint, JointJob};
+pub use pair::{PairedHits, PairedJob};
+pub use run::{Found, PerSample, Wanted};
 
 /// The arguments of one update.
 #[derive(Clone, Debug)]
@@ -200,52 +201,14 @@ impl<'a> Job<'a> {
         hits: Option<&mut [f32]>,
         outcomes: Option<&mut [[i32; 2]]>,
     ) -> Result<Tally, Error> {
-        let lens = [hits.as_deref().map(<[_]>::len), outcomes.as_deref().map(<[_]>::len)];
-        assert!(lens.iter().flatten().all(|&len| len == self.row_count()), "one element per row");
-        if outcomes.is_some() && matches!(*self.classes, Classes::Any) {
-            return Err(Error::Options("plain ids have no class positions"));
-        }
-        let (cut, level) = (self.cut, engine.isa.level);
-        let with_predictions = self.rule.needs_predictions() || outcomes.is_some();
-        let mut outputs = PerRow { hits, outcomes };
-        let tasks = cut.tasks(engine.threads()).map(|rows| (outputs.take(rows.len()), rows));
-        let thread_rows = self.row_count() / engine.threads().min(tasks.len()).max(1);
-        let count_task =
-            |(counter, pacer): &mut (Counter, Pacer),
-             (mut outputs, rows): (PerRow<'_>, Range<usize>)| {
-                let mut tally = counter.start(self.rule, rows.len(), self.weights.is_some());
-                Block::borrowed(|block| {
-                    cut.blocks(rows).try_for_each(|[rows, next]| {
-                        pacer.plan(rows.len(), self.paced_spans(&next));
-                        let stage = self.stage(level, pacer, rows, with_predictions);
-                        let verdicts = block.judge(&stage)?;
-                        counter.count(&stage, &verdicts, &mut tally);
-                        outputs.write(&stage, &verdicts);
-                        Ok::<_, Error>(())
-                    })
-                })?;
-                counter.end_task(&mut tally);
-                Ok(tally)
-            };
-        let mut total: Option<Tally> = None;
-        let merge = |tally| match &mut total {
-            Some(total) => total.add(&tally),
-            None => {
-                total = Some(tally);
-                Ok(())
-            }
-        };
-        let counters = engine
-            .run(
-                tasks,
-                || (Counter::new(self.rule, thread_rows), Pacer::default()),
-                count_task,
-                merge,
-            )
-            .map_err(|error| self.first_error(error, engine))?;
-        let mut total = total.unwrap_or_else(|| Tally::new(&self.rule.options.k));
-        counters.into_iter().for_each(|(counter, _)| counter.finish(&mut total));
-        Ok(total)
+        Ok(self.run(engine, Wanted { hits, outcomes, ..Wanted::default() })?.tally)
+    }
+
+    /// Which rows make up each sample, which is an entry of the rows' first axis.
+    fn sampling(&self) -> Sampling {
+        let faster = self.axis_order.iter().rev().take_while(|&&axis| axis != 0);
+        let run = faster.map(|&axis| self.rows[axis]).product();
+        Sampling { samples: self.rows.first().copied().unwrap_or(1), run }
     }
 
     /// The addresses of these rows that a pacer is to fetch, in the order that they are needed.

@@ -1,102 +1,77 @@
-//! Two models on the same labels, judged block by block so that the labels are read once.
+//! Two models on the same labels.
 
-use std::ops::Range;
+use std::ops::AddAssign;
 
-use fearless_simd::dispatch;
+use crate::rule::Classes;
+use crate::{Batch, Engine, Error, Joint, JointJob, PerSample, Predictions, Rule};
 
-use super::cut::Cut;
-use crate::array::Pacer;
-use crate::judge::{Block, Verdicts};
-use crate::{Batch, Engine, Error, Job, Order, PairedHits, Rule};
-
-/// Two jobs on the same rows. The rules may differ in anything but the rows that they ignore.
+/// A [`JointJob`] of two models, which can also compare them with each other.
 #[derive(Debug)]
-pub struct PairedJob<'a> {
-    jobs: [Job<'a>; 2],
-    cut: Cut,
+pub struct PairedJob<'a>(JointJob<'a>);
+
+/// The number of rows that each of two models got right.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub struct PairedHits {
+    pub both: u64,
+    pub only_a: u64,
+    pub only_b: u64,
+    pub neither: u64,
+    pub ignored: u64,
 }
 
 impl<'a> PairedJob<'a> {
     /// Checks both batches' shapes. Here and later, a fault in either is an [`Error::Model`].
     pub fn new(rules: [&'a Rule; 2], batches: [&'a Batch<'a>; 2]) -> Result<Self, Error> {
-        let a = Job::new(rules[0], batches[0], Order::Memory).map_err(|error| blame(0, error))?;
-        let b = a.beside(rules[1], batches[1]).map_err(|error| blame(1, error))?;
-        Ok(Self { cut: a.cut.beside(b.cut), jobs: [a, b] })
+        JointJob::new(&[(rules[0], batches[0]), (rules[1], batches[1])]).map(Self)
     }
 
     /// Whether the job is large enough to be shared among threads.
     pub fn is_parallel(&self) -> bool {
-        self.cut.is_parallel()
+        self.0.is_parallel()
     }
 
-    /// A measure of the work, as for [`Job::bytes`].
+    /// A measure of the work, as for [`Job::bytes`](crate::Job::bytes).
     pub fn bytes(&self) -> usize {
-        self.cut.work()
+        self.0.bytes()
     }
 
     /// Counts the rows by which models hit them, each at its rule's first `k`.
     pub fn count(&self, engine: &Engine<'_>) -> Result<PairedHits, Error> {
-        let count_task = |pacer: &mut Pacer, rows: Range<usize>| {
-            Block::borrowed(|a| Block::borrowed(|b| self.count_rows(engine, pacer, [a, b], rows)))
-        };
-        let mut total = PairedHits::default();
-        let merge = |paired| {
-            total += paired;
-            Ok(())
-        };
-        let result =
-            engine.run(self.cut.tasks(engine.threads()), Pacer::default, count_task, merge);
-        result.map_err(|error| self.first_error(error, engine))?;
-        Ok(total)
+        let Joint { tallies, hit_by_both, .. } = self.0.run(engine, PerSample::Nothing)?;
+        let (in_a, both, in_b) = (hit_by_both[0], hit_by_both[1], hit_by_both[3]);
+        let (neither, ignored) = (tallies[0].counted.rows + both - in_a - in_b, tallies[0].ignored);
+        Ok(PairedHits { both, only_a: in_a - both, only_b: in_b - both, neither, ignored })
     }
 
-    fn count_rows(
-        &self,
-        engine: &Engine<'_>,
-        pacer: &mut Pacer,
-        [block_a, block_b]: [&mut Block; 2],
-        rows: Range<usize>,
-    ) -> Result<PairedHits, Error> {
-        let (mut paired, level) = (PairedHits::default(), engine.isa.level);
-        for [rows, next] in self.cut.blocks(rows) {
-            pacer.plan(rows.len(), self.jobs.iter().flat_map(|job| job.paced_spans(&next)));
-            let a = block_a.judge(&self.jobs[0].stage(level, pacer, rows.clone(), false))?;
-            let b = block_b.judge(&self.jobs[1].stage(level, pacer, rows, false))?;
-            if a.marks.counted != b.marks.counted {
-                return Err(Error::Options("the two rules ignore different rows"));
+    /// As [`JointJob::run`], and also finds [`Joint::agreement`] and [`Joint::divergence`].
+    pub fn run(&self, engine: &Engine<'_>, per_sample: PerSample<'_>) -> Result<Joint, Error> {
+        let [a, b] = [&self.0.jobs[0], &self.0.jobs[1]];
+        if [a, b].iter().any(|job| matches!(*job.classes, Classes::Any)) {
+            return Err(Error::Options("plain ids have no class positions"));
+        }
+        if let (Some(ours), Some(theirs)) = (a.rule.options.loss, b.rule.options.loss) {
+            let [classes, columns] = [a, b].map(|job| job.classes.count().unwrap_or(0));
+            if classes != columns {
+                let error = Box::new(Error::ClassCount { columns, classes });
+                return Err(Error::Model { model: 1, error });
             }
-            paired += dispatch!(level, _ => count_block(&a, &b));
+            let form =
+                |rule: &Rule| std::mem::discriminant::<Predictions>(&rule.options.predictions);
+            if ours.scale != theirs.scale || form(a.rule) != form(b.rule) {
+                return Err(Error::Options("a divergence needs two models' scores in one form"));
+            }
         }
-        Ok(paired)
-    }
-
-    /// The first model's first bad value, or else the second's, whichever block met one first.
-    fn first_error(&self, error: Error, engine: &Engine<'_>) -> Error {
-        if error == Error::Interrupted {
-            return error;
-        }
-        let own_error = |(model, job): (_, &Job<'_>)| Some(blame(model, job.tally(engine).err()?));
-        self.jobs.iter().enumerate().find_map(own_error).unwrap_or(error)
+        self.0.run_as(true, engine, per_sample)
     }
 }
 
-#[cfg_attr(optimized, inline(always))]
-fn count_block(a: &Verdicts<'_>, b: &Verdicts<'_>) -> PairedHits {
-    let [hits_a, hits_b] = [a, b].map(|verdicts| verdicts.marks.hits().next().unwrap_or(&[]));
-    let [mut all, mut in_a, mut in_b, mut both] = [0; 4];
-    for ((counted, a), b) in a.marks.counted.iter().zip(hits_a).zip(hits_b) {
-        all += u64::from(counted.count_ones());
-        in_a += u64::from(a.count_ones());
-        in_b += u64::from(b.count_ones());
-        both += u64::from((a & b).count_ones());
-    }
-    let (neither, ignored) = (all + both - in_a - in_b, a.rows as u64 - all);
-    PairedHits { both, only_a: in_a - both, only_b: in_b - both, neither, ignored }
-}
-
-fn blame(model: usize, error: Error) -> Error {
-    match error {
-        Error::Interrupted => error,
-        error => Error::Model { model, error: Box::new(error) },
+impl AddAssign for PairedHits {
+    fn add_assign(&mut self, other: Self) {
+        self.both += other.both;
+        self.only_a += other.only_a;
+        self.only_b += other.only_b;
+        self.neither += other.neither;
+        self.ignored += other.ignored;
     }
 }

@@ -4,13 +4,15 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use crate::judge::{Positions, Sides, Stage, Verdicts};
-use crate::simd::{Lane, WORD, Word, has_bit, store};
+use crate::simd::{Lane, WORD, Word, has_bit, set_bits, store};
 use crate::{IGNORED, IGNORED_PREDICTION, NO_CLASS, Predictions};
 
 /// The part of each output that is still to be written.
 pub(super) struct PerRow<'a> {
     pub hits: Option<&'a mut [f32]>,
     pub outcomes: Option<&'a mut [[i32; 2]]>,
+    pub losses: Option<&'a mut [f64]>,
+    pub confidences: Option<&'a mut [f64]>,
 }
 
 impl PerRow<'_> {
@@ -19,15 +21,21 @@ impl PerRow<'_> {
         Self {
             hits: self.hits.as_mut().and_then(|out| out.split_off_mut(..rows)),
             outcomes: self.outcomes.as_mut().and_then(|out| out.split_off_mut(..rows)),
+            losses: self.losses.as_mut().and_then(|out| out.split_off_mut(..rows)),
+            confidences: self.confidences.as_mut().and_then(|out| out.split_off_mut(..rows)),
         }
     }
 
     /// Writes the next block's rows.
     pub fn write(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>) {
-        let (Self { hits, outcomes }, counted) =
+        let (Self { hits, outcomes, losses, confidences }, counted) =
             (self.take(verdicts.rows), &verdicts.marks.counted);
         if let (Some(out), Some(hits)) = (hits, verdicts.marks.hits().next()) {
             write_hits(stage, counted, hits, out);
+        }
+        if let Some(fits) = &verdicts.fits {
+            losses.into_iter().for_each(|out| write_values(fits.loss, counted, out));
+            confidences.into_iter().for_each(|out| write_values(fits.confidence, counted, out));
         }
         let no_class = match stage.job.rule.options.predictions {
             Predictions::Classes | Predictions::Ranked => IGNORED_PREDICTION,
@@ -70,6 +78,14 @@ fn write_hits(stage: &Stage<'_>, counted: &[u64], hits: &[u64], out: &mut [f32])
             rest.copy_from_slice(&last[..rest.len()]);
         }
     });
+}
+
+fn write_values(values: &[Word<f64>], counted: &[u64], out: &mut [f64]) {
+    out.copy_from_slice(&values.as_flattened()[..out.len()]);
+    for (out, &counted) in out.chunks_mut(WORD).zip(counted) {
+        let ignored = !counted & (u64::MAX >> (WORD - out.len()));
+        set_bits(ignored).for_each(|row| out[row] = f64::NAN);
+    }
 }
 
 fn write_outcomes<L: Lane>(

@@ -7,6 +7,8 @@
 //! That can spoil the counts, but no value from it is trusted as an index.
 
 mod binary;
+mod fits;
+mod hits;
 mod ids;
 mod labels;
 mod positions;
@@ -18,8 +20,9 @@ mod weights;
 
 use std::cell::RefCell;
 
-use crate::simd::{Buffer, WORD};
+use crate::simd::{Buffer, WORD, Word};
 use crate::{Error, Predictions};
+pub(crate) use fits::Fits;
 pub(crate) use positions::{Positions, Sides};
 pub(crate) use stage::Stage;
 use verdicts::Marks;
@@ -31,6 +34,7 @@ pub(crate) struct Block {
     marks: Marks,
     weights: Buffer,
     buffers: Buffers,
+    fits: Buffer,
 }
 
 #[derive(Default)]
@@ -61,7 +65,7 @@ impl Block {
     }
 
     pub fn judge<'a>(&'a mut self, stage: &Stage<'a>) -> Result<Verdicts<'a>, Error> {
-        let Self { marks, weights, buffers } = self;
+        let Self { marks, weights, buffers, fits } = self;
         let (rule, rows) = (stage.job.rule, stage.rows.len());
         marks.start(rows, rule.k.len());
         debug_assert_eq!(marks.counted.len(), rows.div_ceil(WORD));
@@ -72,12 +76,27 @@ impl Block {
         let positions = match rule.options.predictions {
             Predictions::Scores => scores::scan(stage, buffers, marks),
             Predictions::Verdicts => scores::read_verdicts(stage, buffers, marks),
+            Predictions::Hits => hits::read(stage, buffers, marks).map(|()| None),
             Predictions::Binary { threshold } => binary::cut(stage, threshold, buffers, marks),
             Predictions::Classes
             | Predictions::Ranked
             | Predictions::Ids
             | Predictions::SortedIds => predicted::compare(stage, buffers, marks),
         }?;
-        Ok(Verdicts { rows, marks, weights, positions })
+        let fits = match rule.options.loss.zip(positions) {
+            Some((loss, sides)) => Some(fits::find(stage, loss, sides, &marks.counted, fits)?),
+            None => None,
+        };
+        Ok(Verdicts { rows, marks, weights, positions, fits })
+    }
+
+    /// Judges two models whose rules have a loss, and finds each counted row's KL(first || second).
+    pub fn judge_pair<'a>(
+        [a, b]: [&'a mut Self; 2],
+        stages: [&Stage<'a>; 2],
+        divergences: &'a mut Buffer,
+    ) -> Result<([Verdicts<'a>; 2], &'a [Word<f64>]), Error> {
+        let verdicts = [a.judge(stages[0])?, b.judge(stages[1])?];
+        Ok((verdicts, fits::divergences(stages, divergences)))
     }
 }

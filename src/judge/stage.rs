@@ -19,7 +19,7 @@ pub(crate) struct Stage<'a> {
 }
 
 impl Stage<'_> {
-    pub(super) fn read<'a, T: Converted>(
+    pub fn read<'a, T: Converted>(
         &self,
         operand: &'a Operand<'_>,
         buffer: &'a mut Buffer,
@@ -32,7 +32,7 @@ impl Stage<'_> {
     }
 
     /// The error for a bad value in a row of the block.
-    pub(super) fn refuse(
+    pub fn refuse(
         &self,
         argument: Argument,
         operand: &Operand<'_>,

@@ -1,6 +1,6 @@
 //! What is known about a block of rows once it is judged.
 
-use super::Positions;
+use super::{Fits, Positions};
 use crate::simd::{WORD, Word};
 
 pub(crate) struct Verdicts<'a> {
@@ -9,6 +9,8 @@ pub(crate) struct Verdicts<'a> {
     pub weights: Option<&'a [Word<f64>]>,
     /// If predictions were asked for.
     pub positions: Option<Positions<'a>>,
+    /// If the rule has a loss.
+    pub fits: Option<Fits<'a>>,
 }
 
 /// Sets of a block's rows. Each is a part of `counted`.

@@ -4,26 +4,18 @@
 
 mod arrays;
 mod ids;
+mod joint;
+mod loss;
 mod output;
 mod refusal;
 mod rule;
 mod run;
+mod samples;
 mod settings;
 mod tally;
 mod text;
 
-use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
-
-#[pyfunction]
-fn pair_hits(
-    hits_a: PyReadonlyArray1<'_, f32>,
-    hits_b: PyReadonlyArray1<'_, f32>,
-) -> PyResult<(u64, u64, u64, u64)> {
-    let (isa, a, b) = (settings::isa()?, hits_a.as_slice()?, hits_b.as_slice()?);
-    let paired = hits_a.py().detach(|| crate::pair_hits(isa, a, b))?;
-    Ok((paired.both, paired.only_a, paired.only_b, paired.neither))
-}
 
 #[pymodule(gil_used = true)]
 mod _core {
@@ -32,9 +24,10 @@ mod _core {
     #[pymodule_export]
     use super::{
         ids::{digest, id_keys, match_keys},
-        pair_hits,
+        joint::run_jointly,
         refusal::Refusal,
         rule::PyRule,
+        samples::{spreads, sum_by_cluster},
         settings::{get_num_threads, limit_this_thread, set_num_threads, simd},
         tally::PyTally,
         text::factorize,
@@ -49,6 +42,10 @@ mod _core {
     const NO_CLASS: i32 = crate::NO_CLASS;
     #[pymodule_export]
     const IGNORED_PREDICTION: i32 = crate::IGNORED_PREDICTION;
+    #[pymodule_export]
+    const MAX_BINS: usize = crate::MAX_BINS;
+    #[pymodule_export]
+    const MAX_GROUPS: usize = crate::MAX_GROUPS;
     #[pymodule_export]
     const MAX_CLASSES: usize = crate::MAX_CLASSES;
     #[pymodule_export]

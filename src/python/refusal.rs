@@ -42,7 +42,7 @@ pub(super) fn because(kind: &str, cause: impl ToString) -> PyErr {
     refusal(kind, vec![("cause", Fact::text(cause))])
 }
 
-/// Adds to a refusal's details which of two models it is about.
+/// Adds to a refusal's details which of several models it is about.
 pub(super) fn of_model(model: usize, error: PyErr) -> PyErr {
     Python::attach(|py| {
         if !error.is_instance_of::<Refusal>(py) {
@@ -114,6 +114,9 @@ pub(super) fn faults(py: Python<'_>) -> PyResult<Bound<'_, PyDict>> {
         Fault::MultiLabel,
         Fault::BadWeight,
         Fault::NotAProbability,
+        Fault::NotADistribution,
+        Fault::SoftLabel,
+        Fault::NotAGroup,
         Fault::NotAHit,
         Fault::IgnoredByOne,
     ]

@@ -4,17 +4,21 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, Table, view};
 use super::output::Output;
-use super::refusal::{because, of_model};
+use super::refusal::because;
 use super::run::run;
+use super::samples::sums_array;
 use super::tally::PyTally;
 use crate::{
-    Argument, Batch, Detail, Job, Labels, Options, Order, PairedJob, Predictions, Rule, Ties,
+    Argument, Batch, Detail, Job, Labels, Loss, Options, Order, Predictions, Rule, Scale, Ties,
+    Wanted,
 };
 
 type IfAsked<'py> = Option<Bound<'py, PyAny>>;
+/// The tally; each row's hit, outcome, loss and confidence; the samples' sums; the groups' tallies.
+type Found<'py> = (PyTally, [IfAsked<'py>; 4], IfAsked<'py>, Vec<(usize, PyTally)>);
 
 #[pyclass(name = "Rule", module = "hitrate._core", frozen)]
-pub(super) struct PyRule(Rule);
+pub(super) struct PyRule(pub Rule);
 
 #[pymethods]
 impl PyRule {
@@ -31,6 +35,7 @@ impl PyRule {
         class_ids: Option<Vec<i64>>,
         class_count: Option<usize>,
         detail: &str,
+        loss: Option<(String, usize, Option<f64>)>,
     ) -> PyResult<Self> {
         let labels = choose(labels, [("ids", Labels::Ids), ("one_hot", Labels::OneHot)])?;
         let predictions = choose(
@@ -43,6 +48,7 @@ impl PyRule {
                 ("ids", Predictions::Ids),
                 ("sorted_ids", Predictions::SortedIds),
                 ("verdicts", Predictions::Verdicts),
+                ("hits", Predictions::Hits),
             ],
         )?;
         let ties = choose(ties, [("first", Ties::First), ("optimistic", Ties::Optimistic)])?;
@@ -54,8 +60,23 @@ impl PyRule {
                 ("confusion", Detail::Confusion),
             ],
         )?;
-        let options =
-            Options { labels, predictions, axis, k, ties, ignore, class_ids, class_count, detail };
+        let loss = loss.map(|(scale, bins, clip)| {
+            let scales = [("logits", Scale::Logits), ("probabilities", Scale::Probabilities)];
+            choose(&scale, scales).map(|scale| Loss { scale, bins, clip })
+        });
+        let loss = loss.transpose()?;
+        let options = Options {
+            labels,
+            predictions,
+            axis,
+            k,
+            ties,
+            ignore,
+            class_ids,
+            class_count,
+            detail,
+            loss,
+        };
         Ok(Self(Rule::new(options)?))
     }
 
@@ -95,45 +116,48 @@ impl PyRule {
         hits.in_row_order(&job)
     }
 
-    fn verdicts<'py>(
+    #[pyo3(signature = (y_true, y_pred, sample_weight, groups=None, hits=false, outcomes=false, fits=false, samples=false))]
+    #[expect(clippy::too_many_arguments, reason = "one for each result")]
+    fn run<'py>(
         &self,
         py: Python<'py>,
         y_true: Table<'py>,
         y_pred: Table<'py>,
         sample_weight: Option<&Array<'py>>,
+        groups: Option<&Array<'py>>,
         hits: bool,
         outcomes: bool,
-    ) -> PyResult<(PyTally, IfAsked<'py>, IfAsked<'py>)> {
+        fits: bool,
+        samples: bool,
+    ) -> PyResult<Found<'py>> {
         let batch = batch(&y_true, &y_pred, sample_weight)?;
         let job = Job::new(&self.0, &batch, Order::Memory)?;
         let mut hits = hits.then(|| Output::per_row(py, &job, None)).transpose()?;
         let mut outcomes = outcomes.then(|| Output::per_row(py, &job, Some(2))).transpose()?;
-        let hits_out = hits.as_mut().map(Output::entries).transpose()?;
-        let outcomes_out = outcomes.as_mut().map(Output::entries).transpose()?;
-        let outcomes_out = outcomes_out.map(|entries| entries.as_chunks_mut().0);
-        let tally = run(py, job.bytes(), job.is_parallel(), |engine| {
-            job.verdicts(engine, hits_out, outcomes_out)
-        })?;
+        let mut losses = fits.then(|| Output::per_row(py, &job, None)).transpose()?;
+        let mut confidences = fits.then(|| Output::per_row(py, &job, None)).transpose()?;
+        let pairs = outcomes.as_mut().map(Output::entries).transpose()?;
+        let wanted = Wanted {
+            hits: hits.as_mut().map(Output::entries).transpose()?,
+            outcomes: pairs.map(|entries| entries.as_chunks_mut().0),
+            losses: losses.as_mut().map(Output::entries).transpose()?,
+            confidences: confidences.as_mut().map(Output::entries).transpose()?,
+            samples,
+            groups: groups.map(|array| view(array, Argument::Groups)).transpose()?,
+        };
+        let found = run(py, job.bytes(), job.is_parallel(), |engine| job.run(engine, wanted))?;
+        let per_row = [
+            hits.map(|each| each.in_row_order(&job)).transpose()?,
+            outcomes.map(|each| each.in_row_order(&job)).transpose()?,
+            losses.map(|each| each.in_row_order(&job)).transpose()?,
+            confidences.map(|each| each.in_row_order(&job)).transpose()?,
+        ];
         Ok((
-            tally.into(),
-            hits.map(|hits| hits.in_row_order(&job)).transpose()?,
-            outcomes.map(|outcomes| outcomes.in_row_order(&job)).transpose()?,
+            found.tally.into(),
+            per_row,
+            found.samples.map(|sums| sums_array(py, sums)).transpose()?,
+            found.groups.into_iter().map(|(group, tally)| (group, tally.into())).collect(),
         ))
-    }
-
-    fn pair(
-        &self,
-        py: Python<'_>,
-        other: &Self,
-        y_true: Table<'_>,
-        pred_a: Table<'_>,
-        pred_b: Table<'_>,
-    ) -> PyResult<(u64, u64, u64, u64, u64)> {
-        let a = batch(&y_true, &pred_a, None).map_err(|error| of_model(0, error))?;
-        let b = batch(&y_true, &pred_b, None).map_err(|error| of_model(1, error))?;
-        let job = PairedJob::new([&self.0, &other.0], [&a, &b])?;
-        let paired = run(py, job.bytes(), job.is_parallel(), |engine| job.count(engine))?;
-        Ok((paired.both, paired.only_a, paired.only_b, paired.neither, paired.ignored))
     }
 }
 
@@ -143,7 +167,7 @@ fn choose<T, const N: usize>(name: &str, choices: [(&str, T); N]) -> PyResult<T>
 }
 
 #[inline]
-fn batch<'a>(
+pub(super) fn batch<'a>(
     y_true: &'a Table<'_>,
     y_pred: &'a Table<'_>,
     sample_weight: Option<&'a Array<'_>>,

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
+use super::loss::SavedLoss;
 use super::output::Output;
 use super::run::run;
 use crate::{Amount, Error, Pairs, PerClass, Sum, Tally};
@@ -60,7 +61,8 @@ impl PyTally {
     }
 
     #[staticmethod]
-    fn from_state(state: State, k: Vec<usize>) -> PyResult<Self> {
+    #[pyo3(signature = (state, k, loss = None))]
+    fn from_state(state: State, k: Vec<usize>, loss: Option<SavedLoss>) -> PyResult<Self> {
         let sum = |[rounded, error]: [f64; 2]| Sum { rounded, error };
         let amount = |saved: &SavedAmount| Amount { rows: saved.rows, weight: sum(saved.weight) };
         let State { pair_labels, pair_predictions, pair_weights, pair_weight_errors, .. } = &state;
@@ -76,6 +78,7 @@ impl PyTally {
             weighted: state.weighted,
             squared_weight: sum(state.squared_weight),
             pairs: pairs.zip(weights).collect(),
+            loss: loss.map(|saved| Box::new(saved.into())),
         };
         let lens = [
             pair_labels.len(),
@@ -123,6 +126,10 @@ impl PyTally {
             weighted: tally.weighted,
             squared_weight: tally.squared_weight.value(),
         }
+    }
+
+    fn loss(&self) -> Option<SavedLoss> {
+        self.lock().loss.as_deref().map(SavedLoss::from)
     }
 
     fn pairs<'py>(

@@ -8,7 +8,7 @@ pub(crate) use classes::Classes;
 pub use classes::{
     IGNORED, IGNORED_PREDICTION, MAX_CLASS_ID, MAX_CLASSES, MAX_CONFUSION_CLASSES, NO_CLASS,
 };
-pub use options::{Detail, Labels, Options, Predictions, Ties};
+pub use options::{Detail, Labels, Loss, Options, Predictions, Scale, Ties};
 pub(crate) use shapes::Shapes;
 
 use crate::Error;
@@ -16,6 +16,9 @@ use crate::array::NOT_AN_ID;
 
 /// The largest weight. Below it, the squares of any number of weights have a finite sum.
 pub const MAX_WEIGHT: f64 = 1e140;
+
+/// The most bins of confidence.
+pub const MAX_BINS: usize = 1000;
 
 /// Checked [`Options`], ready for any number of batches.
 #[derive(Clone, Debug)]
@@ -34,7 +37,7 @@ pub struct Rule {
 impl Rule {
     /// Checks that the options make sense together.
     pub fn new(options: Options) -> Result<Self, Error> {
-        use Predictions::{Binary, Ids, Ranked, Scores, SortedIds, Verdicts};
+        use Predictions::{Binary, Hits, Ids, Ranked, Scores, SortedIds, Verdicts};
         let refuse = |wrong: bool, cause| if wrong { Err(Error::Options(cause)) } else { Ok(()) };
         let Options { labels, predictions, detail, class_count, .. } = options;
 
@@ -56,8 +59,14 @@ impl Rule {
         refuse(!ranked && options.k != [1], "one prediction per row has no top-k")?;
         let scored = matches!(predictions, Scores | Verdicts);
         refuse(labels == Labels::OneHot && !scored, "one-hot labels need scores")?;
+        if let Some(Loss { bins, clip, .. }) = options.loss {
+            refuse(!scored && !matches!(predictions, Binary { .. }), "a loss needs scores")?;
+            refuse(!(1..=MAX_BINS).contains(&bins), "the number of bins is out of range")?;
+            let is_probability = |clip: f64| clip > 0.0 && clip < 1.0;
+            refuse(!clip.is_none_or(is_probability), "clip must be between 0 and 1")?;
+        }
         match predictions {
-            Ids | SortedIds => {
+            Ids | SortedIds | Hits => {
                 refuse(detail != Detail::Totals || count.is_some(), "plain ids have no classes")?;
             }
             Binary { threshold } => {
@@ -87,7 +96,16 @@ impl Rule {
     }
 
     pub(crate) fn needs_predictions(&self) -> bool {
+        self.counts_pairs() || self.options.loss.is_some()
+    }
+
+    pub(crate) fn counts_pairs(&self) -> bool {
         self.options.detail != Detail::Totals
+    }
+
+    /// The numbers in each row of [`Predictions::Verdicts`].
+    pub(crate) fn verdict_columns(&self) -> usize {
+        if self.options.loss.is_some() { 7 } else { 2 }
     }
 
     /// Whether the hits at `k` are just the rows whose prediction is their label.

@@ -32,7 +32,14 @@ pub enum Predictions {
     SortedIds,
     /// `[prediction, rank]` along [`Options::axis`], from a scan done elsewhere, such as on a GPU.
     /// A row with a NaN has the prediction [`NO_CLASS`](crate::NO_CLASS). It needs [`Options::class_count`].
+    ///
+    /// With [`Options::loss`], five numbers follow: the row's loss, its confidence and its Brier
+    /// score, 1 if its scores are a distribution and 0 if not, and, in the second model of a
+    /// [`PairedJob`](crate::PairedJob), its KL divergence from the first.
     Verdicts,
+    /// One result per row: 1 for a hit, 0 for a miss and NaN for an ignored row. In place of labels,
+    /// `y_true` holds results that ignore the same rows, such as these or another model's.
+    Hits,
 }
 
 /// Who wins when a score equals the label's.
@@ -57,6 +64,33 @@ pub enum Detail {
     Confusion,
 }
 
+/// How scores become probabilities.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// Through the softmax or, for one score per row, the sigmoid. `-inf` masks a class.
+    Logits,
+    /// As they are. A row that is no distribution, beyond what rounding explains, is refused.
+    Probabilities,
+}
+
+/// How to find the [`LossSums`](crate::LossSums).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Loss {
+    /// What the scores are.
+    pub scale: Scale,
+    /// The number of equal bins of confidence, up to [`MAX_BINS`](crate::MAX_BINS).
+    pub bins: usize,
+    /// The least probability that the loss takes a label to have.
+    pub clip: Option<f64>,
+}
+
+impl From<Scale> for Loss {
+    /// With 15 bins, and nothing clipped.
+    fn from(scale: Scale) -> Self {
+        Self { scale, bins: 15, clip: None }
+    }
+}
+
 /// The settings of a [`Rule`](crate::Rule). The default is top-1 accuracy of class ids against scores.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -78,6 +112,8 @@ pub struct Options {
     pub class_count: Option<usize>,
     /// How much a tally keeps.
     pub detail: Detail,
+    /// Whether the same read also finds the loss, the Brier score and the calibration.
+    pub loss: Option<Loss>,
 }
 
 impl Default for Options {
@@ -92,6 +128,7 @@ impl Default for Options {
             class_ids: None,
             class_count: None,
             detail: Detail::default(),
+            loss: None,
         }
     }
 }

@@ -29,9 +29,10 @@ impl Rule {
         sample_weight: Option<&[usize]>,
     ) -> Result<Shapes, Error> {
         let shapes = match self.options.predictions {
-            Predictions::Binary { .. } | Predictions::Classes | Predictions::Ids => {
-                elementwise(y_true, y_pred)
-            }
+            Predictions::Binary { .. }
+            | Predictions::Classes
+            | Predictions::Ids
+            | Predictions::Hits => elementwise(y_true, y_pred),
             _ => self.along_class_axis(y_true, y_pred)?,
         };
         let shapes = shapes
@@ -61,7 +62,9 @@ impl Rule {
 
         let listed = self.classes.as_ref().and_then(Classes::count);
         let (columns, fewest) = match (self.options.predictions, listed) {
-            (Predictions::Verdicts, _) if y_pred[axis] != 2 => return Ok(None),
+            (Predictions::Verdicts, _) if y_pred[axis] != self.verdict_columns() => {
+                return Ok(None);
+            }
             (Predictions::Verdicts, Some(count)) => (count, 2),
             (Predictions::SortedIds | Predictions::Ranked, _) => (y_pred[axis], 1),
             _ => (y_pred[axis], 2),

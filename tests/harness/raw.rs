@@ -63,6 +63,7 @@ fn options(choices: &mut Choices, axis: usize, columns: usize) -> Options {
         class_ids: choices.one_in(5).then(|| (0..columns as i64).map(|id| id * spacing).collect()),
         class_count: choices.one_in(3).then_some(columns),
         detail: choices.pick(&[Detail::Totals, Detail::Totals, Detail::Classes, Detail::Confusion]),
+        loss: None,
     }
 }
 

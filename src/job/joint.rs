@@ -1,0 +1,250 @@
+//! Several models on the same labels, judged block by block so that the labels are read once.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use super::cut::Cut;
+use crate::array::Pacer;
+use crate::count::{Counter, SampleCounter, Sampling, Term, agreement, weighted_sum};
+use crate::judge::{Block, Stage, Verdicts};
+use crate::simd::Buffer;
+use crate::{Batch, Engine, Error, Job, Order, PerSample, Rule, SampleSums, Spreads, Tally};
+
+/// Jobs on the same rows. The rules must ignore the same rows, and all have a loss or none.
+#[derive(Debug)]
+pub struct JointJob<'a> {
+    pub(super) jobs: Vec<Job<'a>>,
+    cut: Cut,
+}
+
+/// What a [`JointJob`] or a [`PairedJob`](crate::PairedJob) found. Hits are at each rule's first `k`.
+#[derive(Clone, Debug, Default)]
+pub struct Joint {
+    /// Each model's own counts.
+    pub tallies: Vec<Tally>,
+    /// At `a * models + b`, for `a <= b`, the number of rows that both models hit.
+    pub hit_by_both: Vec<u64>,
+    /// Its terms are the weight of the counted rows, that of each model's misses, and then each
+    /// model's loss if the rules have one.
+    pub samples: Option<SampleSums>,
+    /// Of quantities in those same terms.
+    pub row_spreads: Option<Spreads>,
+    /// Of a pair, the weight of the rows in which both predict the same class.
+    pub agreement: f64,
+    /// Of a pair with a loss, the weighted sum of each row's KL(first || second).
+    pub divergence: f64,
+}
+
+/// What a thread keeps from task to task.
+struct Worker {
+    pacer: Pacer,
+    counters: Vec<Counter>,
+    blocks: Vec<Block>,
+    divergences: Buffer,
+}
+
+impl<'a> JointJob<'a> {
+    /// Checks every batch's shapes. Here and later, a fault in one is an [`Error::Model`].
+    pub fn new(models: &[(&'a Rule, &'a Batch<'a>)]) -> Result<Self, Error> {
+        let mut jobs: Vec<Job<'a>> = Vec::with_capacity(models.len());
+        for (model, &(rule, batch)) in models.iter().enumerate() {
+            let job = match jobs.first() {
+                Some(first) => first.beside(rule, batch),
+                None => Job::new(rule, batch, Order::Memory),
+            };
+            jobs.push(job.map_err(|error| blame(model, error))?);
+        }
+        let cut = jobs.iter().map(|job| job.cut).reduce(Cut::beside);
+        let cut = cut.ok_or(Error::Options("there are no models"))?;
+        let has_loss = |job: &Job<'_>| job.rule.options.loss.is_some();
+        if jobs.iter().any(|job| has_loss(job) != has_loss(&jobs[0])) {
+            return Err(Error::Options("only some of the rules have a loss"));
+        }
+        Ok(Self { jobs, cut })
+    }
+
+    /// Whether the job is large enough to be shared among threads.
+    pub fn is_parallel(&self) -> bool {
+        self.cut.is_parallel()
+    }
+
+    /// A measure of the work, as for [`Job::bytes`].
+    pub fn bytes(&self) -> usize {
+        self.cut.work()
+    }
+
+    /// Counts each model's rows, and those that each two of them hit.
+    pub fn run(&self, engine: &Engine<'_>, per_sample: PerSample<'_>) -> Result<Joint, Error> {
+        self.run_as(false, engine, per_sample)
+    }
+
+    /// A `pair` is two models, whose predictions and distributions are compared too.
+    pub(super) fn run_as(
+        &self,
+        pair: bool,
+        engine: &Engine<'_>,
+        per_sample: PerSample<'_>,
+    ) -> Result<Joint, Error> {
+        let tasks = self.cut.tasks(engine.threads());
+        let thread_rows = self.jobs[0].row_count() / engine.threads().min(tasks.len()).max(1);
+        let start = || Worker {
+            pacer: Pacer::default(),
+            counters: self.jobs.iter().map(|job| Counter::new(job.rule, thread_rows)).collect(),
+            blocks: self.jobs.iter().map(|_| Block::default()).collect(),
+            divergences: Buffer::default(),
+        };
+        let mut total = self.empty(per_sample)?;
+        if let PerSample::Sums = per_sample {
+            let samples = self.jobs[0].sampling().samples;
+            total.samples = Some(SampleSums::zeros(self.term_count(), samples));
+        }
+        let count_task =
+            |worker: &mut Worker, rows| self.count_task(pair, engine, per_sample, worker, rows);
+        let merge = |(part, samples): (Joint, Option<SampleCounter>)| {
+            total.samples.iter_mut().zip(samples).for_each(|(sums, part)| part.add_to(sums));
+            total.add(&part)
+        };
+        let workers = engine.run(tasks, start, count_task, merge);
+        for worker in workers.map_err(|error| self.first_error(error, engine))? {
+            let counters = worker.counters.into_iter().zip(&mut total.tallies);
+            counters.for_each(|(counter, tally)| counter.finish(tally));
+        }
+        Ok(total)
+    }
+
+    fn count_task(
+        &self,
+        pair: bool,
+        engine: &Engine<'_>,
+        per_sample: PerSample<'_>,
+        Worker { pacer, counters, blocks, divergences }: &mut Worker,
+        rows: Range<usize>,
+    ) -> Result<(Joint, Option<SampleCounter>), Error> {
+        let mut joint = self.empty(per_sample)?;
+        for ((tally, counter), job) in joint.tallies.iter_mut().zip(&mut *counters).zip(&self.jobs)
+        {
+            *tally = counter.start(job.rule, rows.len(), job.weights.is_some());
+        }
+        let mut samples = matches!(per_sample, PerSample::Sums)
+            .then(|| SampleCounter::new(self.jobs[0].sampling(), self.term_count(), &rows));
+        for [rows, next] in self.cut.blocks(rows) {
+            pacer.plan(rows.len(), self.jobs.iter().flat_map(|job| job.paced_spans(&next)));
+            let stages: Vec<_> = (self.jobs.iter())
+                .map(|job| {
+                    let with_predictions = pair || job.rule.needs_predictions();
+                    job.stage(engine.isa.level, pacer, rows.clone(), with_predictions)
+                })
+                .collect();
+            let (stage, verdicts): (_, Vec<_>) = match (&stages[..], &mut blocks[..]) {
+                ([first, second], [a, b]) if pair && self.has_loss() => {
+                    let (both, kl) = Block::judge_pair([a, b], [first, second], divergences)?;
+                    joint.divergence += weighted_sum(first, &both[0], &[kl]);
+                    (first, both.into())
+                }
+                (_, blocks) => {
+                    let each = blocks.iter_mut().zip(&stages).map(|(block, at)| block.judge(at));
+                    (&stages[0], each.collect::<Result<_, _>>()?)
+                }
+            };
+            if verdicts.iter().any(|each| each.marks.counted != verdicts[0].marks.counted) {
+                return Err(Error::Options("the models ignore different rows"));
+            }
+            for (model, counter) in counters.iter_mut().enumerate() {
+                counter.count(&stages[model], &verdicts[model], &mut joint.tallies[model]);
+            }
+            dispatch!(stage.level, _ => count_shared_hits(&verdicts, &mut joint.hit_by_both));
+            if pair {
+                joint.agreement += agreement(stage, &verdicts[0], &verdicts[1]);
+            }
+            if let Some(samples) = &mut samples {
+                samples.count(stage, &verdicts[0], terms(&verdicts));
+            }
+            if let (Some(spreads), PerSample::RowSpreads(quantities)) =
+                (&mut joint.row_spreads, per_sample)
+            {
+                spreads.add(&self.row_sums(stage, &verdicts).spreads(quantities)?);
+            }
+        }
+        counters.iter_mut().zip(&mut joint.tallies).for_each(|(each, tally)| each.end_task(tally));
+        Ok((joint, samples))
+    }
+
+    fn row_sums(&self, stage: &Stage<'_>, verdicts: &[Verdicts<'_>]) -> SampleSums {
+        let sampling = Sampling { samples: stage.rows.len(), run: 1 };
+        let mut rows = SampleCounter::new(sampling, self.term_count(), &stage.rows);
+        rows.count(stage, &verdicts[0], terms(verdicts));
+        rows.into_sums()
+    }
+
+    fn empty(&self, per_sample: PerSample<'_>) -> Result<Joint, Error> {
+        let row_spreads = match per_sample {
+            PerSample::RowSpreads(each) => {
+                Some(SampleSums::zeros(self.term_count(), 0).spreads(each)?)
+            }
+            _ => None,
+        };
+        Ok(Joint {
+            tallies: self.jobs.iter().map(|job| Tally::new(&job.rule.options.k)).collect(),
+            hit_by_both: vec![0; self.jobs.len().pow(2)],
+            row_spreads,
+            ..Joint::default()
+        })
+    }
+
+    fn has_loss(&self) -> bool {
+        self.jobs[0].rule.options.loss.is_some()
+    }
+
+    fn term_count(&self) -> usize {
+        1 + self.jobs.len() * (1 + usize::from(self.has_loss()))
+    }
+
+    /// The first bad value of the first model that has one, whichever block met one first.
+    fn first_error(&self, error: Error, engine: &Engine<'_>) -> Error {
+        if error == Error::Interrupted {
+            return error;
+        }
+        let own_error = |(model, job): (_, &Job<'_>)| Some(blame(model, job.tally(engine).err()?));
+        self.jobs.iter().enumerate().find_map(own_error).unwrap_or(error)
+    }
+}
+
+impl Joint {
+    /// All but the samples, which a task has only some of.
+    fn add(&mut self, other: &Self) -> Result<(), Error> {
+        self.hit_by_both.iter_mut().zip(&other.hit_by_both).for_each(|(own, more)| *own += more);
+        self.row_spreads.iter_mut().zip(&other.row_spreads).for_each(|(own, more)| own.add(more));
+        self.agreement += other.agreement;
+        self.divergence += other.divergence;
+        self.tallies.iter_mut().zip(&other.tallies).try_for_each(|(own, more)| own.add(more))
+    }
+}
+
+fn terms<'v>(verdicts: &'v [Verdicts<'v>]) -> impl Iterator<Item = Term<'v>> {
+    let misses = verdicts.iter().map(|each| Term::Outside(first_hits(each)));
+    let losses = verdicts.iter().flat_map(|each| &each.fits).map(|fits| Term::Values(fits.loss));
+    [Term::Counted].into_iter().chain(misses).chain(losses)
+}
+
+fn first_hits<'v>(verdicts: &Verdicts<'v>) -> &'v [u64] {
+    verdicts.marks.hits().next().unwrap_or(&[])
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn count_shared_hits(verdicts: &[Verdicts<'_>], counts: &mut [u64]) {
+    for (model, (a, counts)) in verdicts.iter().zip(counts.chunks_mut(verdicts.len())).enumerate() {
+        for (b, count) in verdicts.iter().zip(counts).skip(model) {
+            for (a, b) in first_hits(a).iter().zip(first_hits(b)) {
+                *count += u64::from((a & b).count_ones());
+            }
+        }
+    }
+}
+
+fn blame(model: usize, error: Error) -> Error {
+    match error {
+        Error::Interrupted => error,
+        error => Error::Model { model, error: Box::new(error) },
+    }
+}
