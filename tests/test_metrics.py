@@ -147,10 +147,10 @@ def test_memory_maps_matrices_and_masked_arrays_without_masked_entries(tmp_path)
         assert hitrate.CategoricalAccuracy()(ONE_HOT, scores) == 0.5
 
 
-def test_import_loads_nothing_but_numpy_and_the_standard_library():
+def test_import_loads_nothing_but_numpy_threadpoolctl_and_the_standard_library():
     script = (
         "import sys, numpy; before = set(sys.modules); import hitrate; "
         "print(*{name.partition('.')[0] for name in set(sys.modules) - before})"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert loaded - sys.stdlib_module_names - {"numpy"} == {"hitrate"}
+    assert loaded - sys.stdlib_module_names - {"numpy", "threadpoolctl"} == {"hitrate"}

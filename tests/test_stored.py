@@ -71,6 +71,8 @@ def test_a_stored_state_loads_and_counts_on(folder, name, load):
     theirs, ours = loaded.state_dict(), fresh.state_dict()
     for state in (theirs, ours):
         state["counts"].pop("checks_spellings", None)
+        if name == "evaluator of logits":  # Its sequence was saved without the sums for samples.
+            state["counts"] |= {"samples": None, "images": None}
     assert theirs == ours
 
 

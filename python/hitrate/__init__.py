@@ -4,12 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from hitrate._core import __version__
-from hitrate.config import (
-    get_num_threads,
-    register_with_threadpoolctl,
-    set_num_threads,
-    show_config,
-)
+from hitrate.config import get_num_threads, set_num_threads, show_config
 from hitrate.errors import InputError
 from hitrate.functions import (
     binary_accuracy,
@@ -30,9 +25,12 @@ from hitrate.metrics import (
 
 if TYPE_CHECKING:
     from hitrate.comparison import Comparison
-    from hitrate.evaluation import accuracy, compare, compare_hits, evaluate
+    from hitrate.contests import compare, compare_hits, rank, rank_hits
+    from hitrate.evaluation import accuracy, evaluate, per_row
     from hitrate.evaluator import Evaluator
+    from hitrate.ranking import Ranking
     from hitrate.report import Report
+    from hitrate.rows import Rows
     from hitrate.sources import open as open  # Not in __all__, where it would hide the built-in.
 
 __all__ = [
@@ -43,7 +41,9 @@ __all__ = [
     "Evaluator",
     "InputError",
     "Metric",
+    "Ranking",
     "Report",
+    "Rows",
     "SparseCategoricalAccuracy",
     "SparseTopKCategoricalAccuracy",
     "TopKCategoricalAccuracy",
@@ -55,7 +55,9 @@ __all__ = [
     "compare_hits",
     "evaluate",
     "get_num_threads",
-    "register_with_threadpoolctl",
+    "per_row",
+    "rank",
+    "rank_hits",
     "set_num_threads",
     "show_config",
     "sparse_categorical_accuracy",
@@ -66,12 +68,17 @@ __all__ = [
 _MODULE_OF = {
     "Comparison": "comparison",
     "Evaluator": "evaluator",
+    "Ranking": "ranking",
     "Report": "report",
+    "Rows": "rows",
     "accuracy": "evaluation",
-    "compare": "evaluation",
-    "compare_hits": "evaluation",
+    "compare": "contests",
+    "compare_hits": "contests",
     "evaluate": "evaluation",
     "open": "sources",
+    "per_row": "evaluation",
+    "rank": "contests",
+    "rank_hits": "contests",
 }
 """Imported on first use, so that a program which only counts hits does not load the views."""
 

@@ -10,10 +10,12 @@ __all__ = [
     "FAULTS",
     "IGNORED",
     "IGNORED_PREDICTION",
+    "MAX_BINS",
     "MAX_CLASSES",
     "MAX_CLASS_ID",
     "MAX_CONFUSION_CLASSES",
     "MAX_FLOAT_ID",
+    "MAX_GROUPS",
     "MAX_WEIGHT",
     "NO_CLASS",
     "Refusal",
@@ -26,13 +28,20 @@ __all__ = [
     "id_keys",
     "limit_this_thread",
     "match_keys",
-    "pair_hits",
+    "run_jointly",
     "set_num_threads",
     "simd",
+    "spreads",
+    "student_quantile",
+    "student_tail",
+    "sum_by_cluster",
 ]
 
 _Table: TypeAlias = NDArray[Any] | tuple[NDArray[Any], ...]
 """An array, or the columns of a table: 1-D arrays of one dtype and length, one for each class."""
+_Floats: TypeAlias = NDArray[np.float64]
+_Quantities: TypeAlias = Sequence[tuple[int, int | None]]
+"""Each is the position of a term in the samples' sums, and that of any to take from it."""
 
 __version__: str
 IGNORED: int
@@ -41,11 +50,13 @@ NO_CLASS: int
 """Stands for the prediction of a row that has none."""
 IGNORED_PREDICTION: int
 """Stands for a predicted id that is ignored, and is not one of the classes."""
+MAX_BINS: int
 MAX_CLASSES: int
 MAX_CLASS_ID: int
 MAX_CONFUSION_CLASSES: int
 MAX_FLOAT_ID: int
 """A float is an id only if it is below this in size."""
+MAX_GROUPS: int
 MAX_WEIGHT: float
 FAULTS: dict[str, str]
 """For each kind of bad value, a noun phrase for what the argument has."""
@@ -68,7 +79,7 @@ class Refusal(ValueError):
     | tally, options | cause, as a clause |
     | setting | cause, as a sentence |
 
-    From `Rule.pair`, the details of a fault in either model's arguments have `model`, 0 or 1.
+    From `run_jointly`, the details of a fault in one model's arguments have `model`, its position.
     """
 
 @final
@@ -77,7 +88,7 @@ class Rule:
         cls,
         labels: Literal["ids", "one_hot"],
         predictions: Literal[
-            "scores", "classes", "ranked", "ids", "sorted_ids", "binary", "verdicts"
+            "scores", "classes", "ranked", "ids", "sorted_ids", "binary", "verdicts", "hits"
         ],
         axis: int,
         k: Sequence[int],
@@ -87,6 +98,7 @@ class Rule:
         class_ids: Sequence[int] | None,
         class_count: int | None,
         detail: Literal["totals", "classes", "confusion"],
+        loss: tuple[Literal["logits", "probabilities"], int, float | None] | None,
     ) -> Self: ...
     def rows(
         self, y_true: Sequence[int], y_pred: Sequence[int], sample_weight: Sequence[int] | None
@@ -99,32 +111,38 @@ class Rule:
         self, y_true: _Table, y_pred: _Table, sample_weight: NDArray[Any] | None
     ) -> NDArray[np.float32]:
         """1 or 0 for each row at the first k, and NaN for an ignored row."""
-    def verdicts(
+    def run(
         self,
         y_true: _Table,
         y_pred: _Table,
         sample_weight: NDArray[Any] | None,
-        hits: bool,
-        outcomes: bool,
-    ) -> tuple[Tally, NDArray[np.float32] | None, NDArray[np.int32] | None]:
-        """The tally, and the per-row results that are asked for, from one scan.
+        groups: NDArray[Any] | None = None,
+        hits: bool = False,
+        outcomes: bool = False,
+        fits: bool = False,
+        samples: bool = False,
+    ) -> tuple[Tally, list[NDArray[Any] | None], _Floats | None, list[tuple[int, Tally]]]:
+        """From one scan: the tally, results for each row, the samples' sums, the groups' tallies.
 
-        Outcomes are each row's label and prediction as class positions, along a last axis of
-        length 2. An ignored row is `[IGNORED, NO_CLASS]`.
+        Each row's results are its hit, its outcome and, with `fits`, its loss and its confidence.
+        An outcome is a label and a prediction as class positions, along a last axis of length 2,
+        and an ignored row's is `[IGNORED, NO_CLASS]`. The sums have a line for each term, as in the
+        crate's `Found`. `groups` has each sample's number, below `MAX_GROUPS`.
         """
-    def pair(
-        self, other: Rule, y_true: _Table, pred_a: _Table, pred_b: _Table
-    ) -> tuple[int, int, int, int, int]:
-        """Rows that both models hit, only A, only B, neither, and those ignored. `other` is B's."""
 
 @final
 class Tally:
     def __new__(cls, k: Sequence[int]) -> Self: ...
     @staticmethod
-    def from_state(state: dict[str, Any], k: Sequence[int]) -> Tally: ...
+    def from_state(
+        state: dict[str, Any], k: Sequence[int], loss: dict[str, Any] | None = None
+    ) -> Tally: ...
+    def k(self) -> list[int]: ...
     def state(self) -> dict[str, Any]: ...
     def totals(self) -> dict[str, Any]:
         """`counted`, `correct` and each of `top_k` as (rows, weight), and the other totals."""
+    def loss(self) -> dict[str, Any] | None:
+        """The fields of the crate's `LossSums`, with each bin as [weight, confidence, correct]."""
     def pairs(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
         """The weight of each (label, prediction) that occurred, sorted. Either may be NO_CLASS."""
     def per_class(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
@@ -147,10 +165,30 @@ def digest(keys: NDArray[np.int64]) -> int:
 def match_keys(ours: NDArray[np.int64], theirs: NDArray[np.int64]) -> NDArray[np.int64] | None:
     """The position in `theirs` of each of `ours`, or None unless they match one to one."""
 
-def pair_hits(
-    hits_a: NDArray[np.float32], hits_b: NDArray[np.float32]
-) -> tuple[int, int, int, int]:
-    """Rows that both models hit, only A, only B, and neither."""
+def run_jointly(
+    models: Sequence[tuple[Rule, _Table, _Table, NDArray[Any] | None]],
+    pair: bool,
+    samples: bool,
+    row_spreads: _Quantities | None,
+) -> tuple[list[Tally], list[int], _Floats | None, _Floats | None, list[float]]:
+    """The fields of the crate's `Joint`, with its three sums in a list.
+
+    A model is a rule, with its labels, predictions and weights.
+    """
+
+def spreads(
+    sums: _Floats, quantities: _Quantities, groups: NDArray[np.int32] | None = None, count: int = 1
+) -> _Floats:
+    """A line for each of `count` groups, with the numbers of the crate's `Spreads` in order."""
+
+def sum_by_cluster(sums: _Floats, clusters: NDArray[np.int32], count: int) -> _Floats:
+    """The sums of `count` clusters, given the cluster of each sample."""
+
+def student_tail(t: float, freedom: float) -> float:
+    """The chance that Student's distribution gives a value above `t`."""
+
+def student_quantile(tail: float, freedom: float) -> float:
+    """The `t` that has this tail, which is below one half."""
 
 def get_num_threads() -> int: ...
 def set_num_threads(n: int) -> None: ...

@@ -1,6 +1,5 @@
 """Threads and instruction sets. Neither changes a result."""
 
-import importlib
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -13,7 +12,7 @@ from hitrate._scoring.refusals import explain
 
 T = TypeVar("T")
 
-threads.register_if_loaded()
+threads.register_with_threadpoolctl()
 
 
 def set_num_threads(n: int) -> None:
@@ -30,15 +29,6 @@ def get_num_threads() -> int:
     return _setting(_core.get_num_threads)
 
 
-def register_with_threadpoolctl() -> None:
-    """Let threadpoolctl list and limit hitrate's threads.
-
-    hitrate does this by itself when it is imported or makes a metric or a report, if threadpoolctl
-    is loaded by then. Call it if you import threadpoolctl later, and set a limit straight away.
-    """
-    threads.register_with(importlib.import_module("threadpoolctl"))
-
-
 def show_config() -> None:
     """Print the versions, the instruction set and the number of threads in use."""
     print(f"hitrate  {_core.__version__}")
@@ -48,7 +38,6 @@ def show_config() -> None:
 
 
 def _setting(call: Callable[..., T], *arguments: int) -> T:
-    threads.register_if_loaded()
     try:
         return call(*arguments)
     except _core.Refusal as refusal:

@@ -25,6 +25,8 @@ Wording: TypeAlias = Mapping[str, str | Option]
 
 PYTHON: Wording = {
     **{name: Option(name) for name in ("k", "axis", "ignore_class", "classes", "threshold")},
+    **{name: Option(name) for name in ("bins", "clip")},
+    "scores": Option("scores", 'scores="{}"'),
     "predicted": "axis=None",
     "confusion": "confusion=True",
     "ranked": "ranked=True",
@@ -43,7 +45,10 @@ PYTHON: Wording = {
 }
 """The words of `evaluate` and `compare`. Metrics and the command replace some of them."""
 
-_ARGUMENTS = ("y_true", "y_pred", "pred_a", "pred_b", "sample_weight")
+_ARGUMENTS = (
+    *("y_true", "y_pred", "pred_a", "pred_b", "hits_a", "hits_b"),
+    *("sample_weight", "by", "cluster"),
+)
 
 
 class InputError(Exception):
@@ -98,14 +103,21 @@ class InputError(Exception):
         self.wording = {**self.wording, **wording}
         return self
 
+    @property
+    def _named(self) -> Iterable[str]:
+        """The arguments that the wording names, such as a ranking's models."""
+        return self.wording.keys() - PYTHON.keys()
+
     def __str__(self) -> str:
         if not self.fact:  # Libraries that pass an error on make a new one from its message.
             return self.kind
         words = {**{name: name for name in _ARGUMENTS}, **PYTHON, **self.wording}
-        argument = words.get(self.argument or "") if self.argument in _ARGUMENTS else self.argument
+        is_data = self.argument in (*_ARGUMENTS, *self._named)
+        argument = words.get(self.argument or "", self.argument) if is_data else self.argument
         place, row = self._place or (argument, self.row)
         at = f" at row {row[0] if len(row) == 1 else row}" if row else ""
-        fields = {**words, "y_pred": words[self._model], "argument": place, "at": at}
+        model = words.get(self._model, self._model)
+        fields = {**words, "y_pred": model, "argument": place, "at": at}
         return f"{self.fact} {self.fix}".rstrip().format_map(fields | self.details)
 
     def __repr__(self) -> str:

@@ -1,28 +1,19 @@
-"""`evaluate`, `accuracy` and `compare`: a whole evaluation in one call."""
+"""`evaluate`, `accuracy` and `per_row`: one model's whole evaluation in one call."""
 
-from functools import lru_cache
-
-import numpy as np
-
-from hitrate._counting.pairs import PairCounts
 from hitrate._counting.report import ReportCounts
+from hitrate._counting.reporting import report_of
+from hitrate._counting.rows import RowResults
 from hitrate._counting.totals import Totals
-from hitrate._inputs.arguments import Inputs
-from hitrate._inputs.arrays import as_array, wrong_dtype
-from hitrate._inputs.checks import IgnoredLabels, Ties, check_flag, check_positive
+from hitrate._inputs.arguments import labelled, tags_of
+from hitrate._inputs.checks import IgnoredLabels, Scale, Ties, check_positive, check_progress
 from hitrate._inputs.classes import ClassesLike
-from hitrate._inputs.dtypes import Array, ArrayLike
-from hitrate._inputs.options import Axis, Ks, Options
+from hitrate._inputs.dtypes import ArrayLike
+from hitrate._inputs.options import BINS, Axis, Ks, Options
+from hitrate._inputs.ragged import is_ragged
 from hitrate._running.call import Call
-from hitrate._scoring.judge import Judge
-from hitrate._scoring.scorer import pair_hits
-from hitrate._tables.opening import needs_binding
-from hitrate.comparison import Comparison
-from hitrate.errors import InputValueError
+from hitrate._scoring.judge import judge_for
 from hitrate.report import Report
-
-# A loop calls `evaluate` with the same options each time, and a judge remembers what it worked out.
-_judge = lru_cache(maxsize=4)(Judge)
+from hitrate.rows import Rows
 
 
 def evaluate(
@@ -38,13 +29,18 @@ def evaluate(
     ties: Ties = "first",
     threshold: float | None = None,
     ranked: bool = False,
+    scores: Scale | None = None,
+    bins: int = BINS,
+    clip: float | None = None,
+    by: ArrayLike = None,
+    cluster: ArrayLike = None,
     progress: bool | None = None,
 ) -> Report:
-    """Accuracy, top-k and per-class figures from one read of the scores.
+    """Accuracy, top-k, per-class figures and the loss, from one read of the scores.
 
     Each argument may be an array, a list, a tensor or a data frame. It may also be lazy: a file
     from `hitrate.open`, a Dask array, or anything else that has a shape and a dtype and can be
-    sliced. Those are read a block at a time.
+    sliced. Those are read a block at a time. Sequences or masks of unequal size come as lists.
 
     Args:
         y_true: The labels. They are one-hot or soft if they have `y_pred`'s shape, and otherwise
@@ -62,8 +58,16 @@ def evaluate(
         confusion: Whether to count the confusion matrix too.
         ties: "optimistic" lets the label win a tie in `top_k`, as Keras does.
         threshold: A row is positive when its one score is above this: 0.5 for probabilities, and 0
-            for logits.
+            for logits. With `scores="logits"`, one between 0 and 1 is a probability.
         ranked: Whether each row of `y_pred` lists classes from best to worst.
+        scores: "logits" or "probabilities" adds the loss, perplexity, Brier score and calibration.
+            Log-probabilities are logits.
+        bins: The number of equal bins of confidence, for the calibration.
+        clip: The least probability that the loss takes a label to have, such as 1e-15.
+        by: A number or a text for each sample, which is an entry of the rows' first axis. Each
+            value gets a report of its own, in `groups`.
+        cluster: Likewise, what related samples share, such as a patient. Intervals then take
+            clusters to be independent, and not samples.
         progress: Whether to draw a bar on stderr. By default, long work on lazy arguments gets one
             on a terminal.
 
@@ -71,13 +75,14 @@ def evaluate(
     >>> report.accuracy, report.balanced_accuracy
     (0.8, 0.75)
     """
-    options = Options.checked(k, axis, ignore_class, classes, confusion, ties, threshold, ranked)
+    options = Options.checked(
+        k, axis, ignore_class, classes, confusion, ties, threshold, ranked, scores, bins, clip
+    )
+    inputs = labelled(y_true, {"y_pred": y_pred}, sample_weight, tags_of(by, cluster))
     counts = ReportCounts(options)
-    with Call(
-        _judge(options, counts.needs), Inputs(y_true, {"y_pred": y_pred}, sample_weight)
-    ) as call:
-        call.count([counts], _checked(progress))
-        return counts.result()
+    with Call(judge_for(options, counts.needs), inputs) as call:
+        call.count([counts], check_progress(progress))
+        return report_of(counts)
 
 
 def accuracy(
@@ -114,83 +119,54 @@ def accuracy(
     """
     k = check_positive(k, "k")
     options = Options.checked(k, axis, ignore_class, classes, False, ties, threshold, ranked)
-    totals, inputs = Totals(options.k), Inputs(y_true, {"y_pred": y_pred}, sample_weight)
-    with Call(_judge(options, totals.needs), inputs) as call:
+    totals, inputs = Totals(options.k), labelled(y_true, {"y_pred": y_pred}, sample_weight)
+    with Call(judge_for(options, totals.needs), inputs) as call:
         call.count([totals])
         return totals.share()
 
 
-def compare(
+def per_row(
     y_true: ArrayLike,
-    pred_a: ArrayLike,
-    pred_b: ArrayLike,
+    y_pred: ArrayLike,
+    sample_weight: ArrayLike = None,
     *,
     k: int = 1,
     axis: Axis = "auto",
     ignore_class: IgnoredLabels = None,
     classes: ClassesLike = None,
+    ties: Ties = "first",
     threshold: float | None = None,
     ranked: bool = False,
+    scores: Scale | None = None,
+    clip: float | None = None,
     progress: bool | None = None,
-) -> Comparison:
-    """Whether model B beats model A, from their hits on the same rows.
+) -> Rows:
+    """Each row's prediction and hit and, with `scores`, its confidence and loss, from one read.
 
     Args:
         y_true: The labels: class ids, text, or one-hot rows.
-        pred_a: The first model's scores or predicted classes, usually the baseline's.
-        pred_b: The second model's, for the same rows.
+        y_pred: A score for each class, or predicted classes.
+        sample_weight: Only its zeros matter, whose rows are ignored.
         k: A row is a hit if its label is among this many best classes.
-        axis: The class axis, by default the last. None says that the models give predicted classes.
-        ignore_class: A label, or several, whose rows count nowhere.
+        axis: The class axis, by default the last. None says that `y_pred` holds predicted classes.
+        ignore_class: A label, or several, whose rows are ignored.
         classes: The class of each score column, or a mapping from ids to names.
+        ties: "optimistic" lets the label win a tie for `hit`, as Keras does.
         threshold: A row is positive when its one score is above this.
-        ranked: Whether each row of the predictions lists classes from best to worst.
-        progress: Whether to draw a bar on stderr. By default, long work on lazy arguments gets one
-            on a terminal.
+        ranked: Whether each row of `y_pred` lists classes from best to worst.
+        scores: "logits" or "probabilities" adds `confidence` and `loss`.
+        clip: The least probability that the loss takes a label to have, such as 1e-15.
+        progress: Whether to draw a bar on stderr, as for `evaluate`.
 
-    >>> comparison = compare([0, 1, 1, 0], [0, 0, 0, 0], [0, 1, 1, 1])
-    >>> comparison.only_a, comparison.only_b, comparison.difference
-    (1, 2, 0.25)
+    >>> rows = per_row([0, 1], [[0.8, 0.2], [0.6, 0.4]], scores="probabilities")
+    >>> rows.prediction.tolist(), rows.confidence.tolist(), rows.loss.round(3).tolist()
+    ([0, 0], [0.8, 0.6], [0.223, 0.916])
     """
+    k = check_positive(k, "k")
     options = Options.checked(
-        check_positive(k, "k"), axis, ignore_class, classes, threshold=threshold, ranked=ranked
+        k, axis, ignore_class, classes, False, ties, threshold, ranked, scores, clip=clip
     )
-    counts = PairCounts()
-    with Call(
-        _judge(options, counts.needs), Inputs(y_true, {"pred_a": pred_a, "pred_b": pred_b})
-    ) as call:
-        call.count([counts], _checked(progress))
-        return counts.result()
-
-
-def compare_hits(hits_a: ArrayLike, hits_b: ArrayLike) -> Comparison:
-    """`compare` from the per-row results of the accuracy functions, so no scores need be kept.
-
-    Args:
-        hits_a: For each row, 1 if model A got it right, 0 if not, and NaN if the row is ignored.
-        hits_b: The same for model B, with the same rows ignored.
-
-    >>> compare_hits([1, 0, 0, 1], [1, 1, 1, 0]).difference
-    0.25
-    """
-    a, b = _as_hits(hits_a, "hits_a"), _as_hits(hits_b, "hits_b")
-    if a.shape != b.shape:
-        fact = "hits_a has shape {ours} and hits_b {theirs}."
-        fix = "Score both models on the same rows."
-        raise InputValueError("shapes", fact, fix, argument="hits_b", ours=a.shape, theirs=b.shape)
-    if needs_binding(given := {"hits_a": hits_a, "hits_b": hits_b}, Options()):
-        from hitrate._tables.binding import check_indexes
-
-        check_indexes(given)
-    return Comparison(*pair_hits(a, b), independent=a.ndim < 2 or a.size == 0)
-
-
-def _checked(progress: bool | None) -> bool | None:
-    return None if progress is None else check_flag(progress, "progress")
-
-
-def _as_hits(hits: ArrayLike, argument: str) -> Array:
-    array = as_array(hits, argument)
-    if array.dtype.kind not in "biuf":
-        raise wrong_dtype(str(array.dtype), argument)
-    return np.require(array, np.float32, "A")
+    results, inputs = RowResults(options), labelled(y_true, {"y_pred": y_pred}, sample_weight)
+    with Call(judge_for(options, results.needs), inputs) as call:
+        call.count([results], check_progress(progress))
+        return results.result(len(y_true) if is_ragged(inputs) else None)

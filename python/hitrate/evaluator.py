@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 from hitrate._counting.report import ReportCounts
+from hitrate._counting.report_state import load_counts, save_counts
+from hitrate._counting.reporting import report_of
 from hitrate._counting.state import Stateful, refuse_model_compile
-from hitrate._inputs.arguments import Inputs
-from hitrate._inputs.checks import IgnoredLabels, Ties
+from hitrate._inputs.arguments import labelled, tags_of
+from hitrate._inputs.checks import IgnoredLabels, Scale, Ties
 from hitrate._inputs.classes import ClassesLike
 from hitrate._inputs.dtypes import ArrayLike
-from hitrate._inputs.options import Axis, Ks, Options
+from hitrate._inputs.options import BINS, Axis, Ks, Options
 from hitrate._running.call import Call
 from hitrate._scoring.judge import Judge
 from hitrate.report import Report
@@ -40,6 +42,9 @@ class Evaluator(Stateful):
         ties: "optimistic" lets the label win a tie in `top_k`, as Keras does.
         threshold: A row is positive when its one score is above this.
         ranked: Whether each row of `y_pred` lists classes from best to worst.
+        scores: "logits" or "probabilities" adds the loss, perplexity, Brier score and calibration.
+        bins: The number of equal bins of confidence, for the calibration.
+        clip: The least probability that the loss takes a label to have, such as 1e-15.
 
     >>> evaluator = Evaluator(k=(1, 2))
     >>> evaluator.update_state([0, 2], [[0.7, 0.2, 0.1], [0.1, 0.5, 0.4]])
@@ -48,7 +53,7 @@ class Evaluator(Stateful):
     """
 
     _kind = "Evaluator"
-    _format = 2
+    _format = 3
 
     def __init__(
         self,
@@ -61,15 +66,24 @@ class Evaluator(Stateful):
         ties: Ties = "first",
         threshold: float | None = None,
         ranked: bool = False,
+        scores: Scale | None = None,
+        bins: int = BINS,
+        clip: float | None = None,
     ) -> None:
         options = Options.checked(
-            k, axis, ignore_class, classes, confusion, ties, threshold, ranked
+            k, axis, ignore_class, classes, confusion, ties, threshold, ranked, scores, bins, clip
         )
         self._counts = ReportCounts(options)
         self._judge = Judge(options, self._counts.needs)
 
     def update_state(
-        self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        sample_weight: ArrayLike = None,
+        *,
+        by: ArrayLike = None,
+        cluster: ArrayLike = None,
     ) -> None:
         """Count a batch.
 
@@ -77,6 +91,8 @@ class Evaluator(Stateful):
             y_true: The labels: class ids, text, or one-hot rows in `y_pred`'s shape.
             y_pred: Scores or predicted classes, of the same kind in every batch.
             sample_weight: A scalar, or an array that matches the rows' leading axes.
+            by: Each sample's group, as a number or a text, or one group for the whole batch.
+            cluster: Each sample's cluster, likewise. A cluster may span batches.
         """
         options = self._counts.options
         # Later batches follow the classes that the first one's columns named.
@@ -84,7 +100,8 @@ class Evaluator(Stateful):
             options.classes or self._counts.content.found
         )
         batch = ReportCounts(options)
-        with Call(judge, Inputs(y_true, {"y_pred": y_pred}, sample_weight)) as call:
+        inputs = labelled(y_true, {"y_pred": y_pred}, sample_weight, tags_of(by, cluster))
+        with Call(judge, inputs) as call:
             call.count([batch], progress=False)
         with _lock:
             self._counts.merge(batch)
@@ -92,14 +109,20 @@ class Evaluator(Stateful):
     def result(self) -> Report:
         """The report on everything counted so far. Later updates do not change it."""
         with _lock:
-            return self._counts.result()
+            return report_of(self._counts)
 
     def __call__(
-        self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None
+        self,
+        y_true: ArrayLike,
+        y_pred: ArrayLike,
+        sample_weight: ArrayLike = None,
+        *,
+        by: ArrayLike = None,
+        cluster: ArrayLike = None,
     ) -> Report:
         """Count a batch as `update_state` does, and return the report on all batches so far."""
         refuse_model_compile(y_pred)
-        self.update_state(y_true, y_pred, sample_weight)
+        self.update_state(y_true, y_pred, sample_weight, **tags_of(by, cluster))
         return self.result()
 
     def reset_state(self) -> None:
@@ -123,14 +146,19 @@ class Evaluator(Stateful):
 
     def _save_counts(self) -> dict[str, Any]:
         with _lock:
-            return self._counts.state()
+            return save_counts(self._counts)
 
     def _load_counts(self, counts: dict[str, Any]) -> None:
-        self._counts = ReportCounts.from_state(self._counts.options, counts)
+        self._counts = load_counts(self._counts.options, counts)
 
     def _migrated(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
-        if state["format"] > 1:
-            return state
-        options = {"ranked": False} | state["options"]
-        counts = {"column_classes": None, "checks_spellings": not state["counts"].get("words")}
-        return {**state, "options": options, "counts": counts | state["counts"]}
+        options, counts = state["options"], state["counts"]
+        if state["format"] < 2:
+            options = {"ranked": False} | options
+            counts = {"column_classes": None, "checks_spellings": not counts.get("words")} | counts
+        if state["format"] < 3:
+            options = {"scores": None, "bins": BINS, "clip": None} | options
+            tags: list[str] | None = [] if counts.get("form") else None
+            added = {"images": counts.get("grouped"), "tags": tags, "groups": [], "samples": None}
+            counts = added | counts
+        return {**state, "options": options, "counts": counts}

@@ -30,6 +30,8 @@ pub struct Joint {
     pub samples: Option<SampleSums>,
     /// Of quantities in those same terms.
     pub row_spreads: Option<Spreads>,
+    /// The sum of the counted rows' squared weights, if they have weights.
+    pub squared_weight: f64,
     /// Of a pair, the weight of the rows in which both predict the same class.
     pub agreement: f64,
     /// Of a pair with a loss, the weighted sum of each row's KL(first || second).
@@ -154,6 +156,9 @@ impl<'a> JointJob<'a> {
                 counter.count(&stages[model], &verdicts[model], &mut joint.tallies[model]);
             }
             dispatch!(stage.level, _ => count_shared_hits(&verdicts, &mut joint.hit_by_both));
+            if let Some(weights) = verdicts[0].weights {
+                joint.squared_weight += weighted_sum(stage, &verdicts[0], &[weights]);
+            }
             if pair {
                 joint.agreement += agreement(stage, &verdicts[0], &verdicts[1]);
             }
@@ -215,6 +220,7 @@ impl Joint {
     fn add(&mut self, other: &Self) -> Result<(), Error> {
         self.hit_by_both.iter_mut().zip(&other.hit_by_both).for_each(|(own, more)| *own += more);
         self.row_spreads.iter_mut().zip(&other.row_spreads).for_each(|(own, more)| own.add(more));
+        self.squared_weight += other.squared_weight;
         self.agreement += other.agreement;
         self.divergence += other.divergence;
         self.tallies.iter_mut().zip(&other.tallies).try_for_each(|(own, more)| own.add(more))

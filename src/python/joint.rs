@@ -19,8 +19,7 @@ type Found<'py> = (
     Vec<u64>,
     Option<Bound<'py, PyAny>>,
     Option<Bound<'py, PyArray1<f64>>>,
-    f64,
-    f64,
+    [f64; 3],
 );
 
 #[pyfunction]
@@ -57,7 +56,6 @@ pub(super) fn run_jointly<'py>(
         joint.hit_by_both,
         joint.samples.map(|sums| sums_array(py, sums)).transpose()?,
         joint.row_spreads.map(|each| as_numbers(&each).collect::<Vec<_>>().into_pyarray(py)),
-        joint.agreement,
-        joint.divergence,
+        [joint.squared_weight, joint.agreement, joint.divergence],
     ))
 }

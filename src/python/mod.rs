@@ -12,6 +12,7 @@ mod rule;
 mod run;
 mod samples;
 mod settings;
+mod student;
 mod tally;
 mod text;
 
@@ -29,6 +30,7 @@ mod _core {
         rule::PyRule,
         samples::{spreads, sum_by_cluster},
         settings::{get_num_threads, limit_this_thread, set_num_threads, simd},
+        student::{student_quantile, student_tail},
         tally::PyTally,
         text::factorize,
     };

@@ -93,6 +93,10 @@ impl PyTally {
         Ok(tally.into())
     }
 
+    fn k(&self) -> Vec<usize> {
+        self.lock().k().to_vec()
+    }
+
     fn state(&self) -> State {
         let sum = |sum: Sum| [sum.rounded, sum.error];
         let amount =

@@ -38,11 +38,11 @@ def test_score_prints_the_report(run, command):
 
 def test_compare_prints_the_comparison(run, command):
     np.save("other.npy", run[1][::-1])
-    comparison = hitrate.compare(*run, run[1][::-1], k=2)
+    comparison = hitrate.compare(*run, run[1][::-1], k=2, names=("scores.npy", "other.npy"))
     line = "compare labels.npy scores.npy other.npy --k 2"
     assert command(f"{line} --html page.html") == (0, f"{comparison}\n", "")
     assert command.json(line) == comparison.to_dict()
-    assert comparison._repr_html_() in Path("page.html").read_text("utf-8")
+    assert "<h1>other.npy against scores.npy</h1>" in Path("page.html").read_text("utf-8")
 
 
 def test_as_a_module_it_imports_no_optional_library(run):
@@ -236,9 +236,10 @@ def test_a_signal_leaves_no_draft(command, monkeypatch, name):
 
 
 @on_linux
-def test_a_failed_last_flush_names_its_file_and_replaces_no_other(command):
+def test_a_failed_last_flush_names_its_file_and_replaces_no_other(command, monkeypatch):
     import resource
 
+    monkeypatch.setitem(sys.modules, "matplotlib", None)  # A page with plots is flushed sooner.
     Path("page.html").write_text("earlier")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (50, limits[1]))

@@ -100,7 +100,7 @@ def test_a_compiled_function_is_pointed_to_the_keras_metrics(compile):
 def test_importing_hitrate_imports_no_framework():
     script = "import sys, hitrate, hitrate.transformers; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"torch", "jax", "tensorflow", "keras", "transformers", "threadpoolctl"} & {*loaded}
+    assert not {"torch", "jax", "tensorflow", "keras", "transformers"} & {*loaded}
 
 
 def test_a_lazily_negated_bfloat16_tensor():

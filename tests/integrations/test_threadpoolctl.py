@@ -19,14 +19,22 @@ assert hitrate.get_num_threads() == 3
 
 
 @pytest.mark.parametrize(
-    "imports",
-    [
-        "import threadpoolctl, hitrate",
-        "import hitrate, threadpoolctl; hitrate.register_with_threadpoolctl()",
-        "import hitrate, threadpoolctl; hitrate.Accuracy()",
-        "import hitrate, threadpoolctl; hitrate.evaluate([0], [0])",
-    ],
+    "imports", ["import threadpoolctl, hitrate", "import hitrate, threadpoolctl"]
 )
 def test_limits_apply_in_either_import_order(imports):
     done = subprocess.run([sys.executable, "-c", imports + CHECK], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("before", ["pass", "sys.modules['threadpoolctl'] = None"])
+def test_importing_hitrate_leaves_the_process_as_it_was(before):
+    script = f"""
+import os, sys, numpy
+{before}
+os.environ.pop("KMP_DUPLICATE_LIB_OK", None)
+environment, finders = dict(os.environ), list(sys.meta_path)
+import hitrate
+assert (dict(os.environ), sys.meta_path) == (environment, finders)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

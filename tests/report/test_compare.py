@@ -46,9 +46,9 @@ def test_hits_may_have_any_numeric_dtype_and_strides(dtype):
     assert compare_hits(hits[:, 0], hits[:, 1]) == Comparison(1, 1, 2, 0)
 
 
-def test_rows_with_several_axes_have_no_interval_or_p_value():
-    labels, scores = np.zeros((4, 5), int), np.random.default_rng(0).normal(size=(4, 5, 3))
-    comparison = compare(labels, scores, -scores) + compare_hits([1], [0])
+def test_one_sequence_has_no_interval_or_p_value():
+    labels, scores = np.zeros((1, 5), int), np.random.default_rng(0).normal(size=(1, 5, 3))
+    comparison = compare(labels, scores, -scores)
     assert np.isnan([comparison.p_value, *comparison.interval()]).all()
     assert "not independent" in " ".join(str(comparison).split())
 
@@ -62,7 +62,7 @@ def test_no_rows_give_nan():
 @pytest.mark.parametrize(
     ("hits_a", "hits_b", "message"),
     [
-        ([1, 0], [1], r"\(2,\) and hits_b \(1,\)"),
+        ([1, 0], [1], r"hits_a of shape \(2,\) does not fit hits_b of shape \(1,\)"),
         ([1, 0], [1, 0.5], "hits_b has 0.5 at row 1"),
         ([[1, 0], [2, 0]], [[1, 0], [1, 0]], r"hits_a has 2\S* at row \(1, 0\)"),
         ([1, NAN], [1, 0], "at row 1"),

@@ -45,14 +45,13 @@ def test_a_report_as_text():
         "accuracy           80.00%  95% interval 49.02% to 94.33%",
         "balanced accuracy  76.67%",
         "macro F1           77.46%",
-        "mean IoU           63.89%",
         "8 hits in 10 rows.",
         "",
         "Classes, worst first",
-        "class   recall  precision      F1     IoU  rows",
-        "fox     50.00%    100.00%  66.67%  50.00%     2",
-        "cat     80.00%     80.00%  80.00%  66.67%     5",
-        "dog    100.00%     75.00%  85.71%  75.00%     3",
+        "class   recall  precision      F1  rows",
+        "fox     50.00%    100.00%  66.67%     2",
+        "cat     80.00%     80.00%  80.00%     5",
+        "dog    100.00%     75.00%  85.71%     3",
         "",
         "Most confused",
         "label  predicted as  rows  of label",
@@ -111,7 +110,7 @@ def test_views_stay_small_and_lead_with_the_worst_class(size):
     lines = str(report).splitlines()
     assert len(lines) < 45
     assert max(map(len, lines)) <= 80
-    assert lines[8].split()[:2] == [str(size - 1), "0.00%"]
+    assert lines[7].split()[:2] == [str(size - 1), "0.00%"]
     assert len(report._repr_html_()) < 600_000
 
 
@@ -140,6 +139,12 @@ def test_a_report_as_a_dict():
         **{"recall": [0.5, 1, None], "precision": [1, 0.5, None]},
         **{"f1": [2 / 3, 2 / 3, None], "iou": [0.5, 0.5, None]},
         **{"balanced_accuracy": 0.75, "macro_f1": 2 / 3, "mean_iou": 0.5},
+        **{"specificity": [1, 0.5, 1], "exact_match": 2 / 3},
+        **{"macro_precision": 0.75, "macro_recall": 0.75, "weighted_f1": 2 / 3},
+        **{"weighted_precision": 5 / 6, "weighted_recall": 2 / 3},
+        **{"mcc": pytest.approx(0.5), "kappa": pytest.approx(0.4)},
+        **dict.fromkeys(("samples", "clusters", "groups", "worst_group", "calibration", "ece")),
+        **dict.fromkeys(("loss", "loss_interval", "perplexity", "brier", "infinite_loss_rows")),
         "confusion": [[1, 1, 0], [0, 1, 0], [0, 0, 0]],
         "most_confused": [{"label": 0, "prediction": 1, "amount": 1}],
     }
@@ -150,6 +155,9 @@ def test_a_comparison_as_a_dict():
         **{"accuracy_a": 0.25, "accuracy_b": 0.75, "difference": 0.5},
         **{"p_value": None, "interval": [None, None], "independent": False},
         **{"count": 4, "both": 1, "only_a": 0, "only_b": 2, "neither": 1, "ignored": 3},
+        **{"names": ["A", "B"], "weighted": False},
+        **dict.fromkeys(("agreement", "kl", "loss_a", "loss_b", "loss_difference")),
+        **dict.fromkeys(("loss_interval", "samples", "verdict")),
     }
 
 
@@ -206,7 +214,7 @@ def test_an_empty_report_has_no_plot(pyplot):
 
 def test_a_plot_without_matplotlib_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    monkeypatch.delitem(sys.modules, "hitrate._views.plot", raising=False)
+    monkeypatch.delitem(sys.modules, "hitrate._views.plots", raising=False)
     with pytest.raises(ImportError, match=r"pip install .hitrate\[plot\]"):
         pets().plot()
 

@@ -21,11 +21,17 @@ class Likeness:
         for name, verdict in verdicts.models.items():
             if verdict.words:
                 ranked = len(verdict.y_pred.shape) > len(verdict.y_true.shape)
-                words["y_true"], words[name] = words_by_side(verdict.words, verdict.tally, ranked)
+                words["y_true"], words[name] = words_by_side(
+                    verdict.words, verdict.found.tally, ranked
+                )
         self._take({name: verdict.content for name, verdict in verdicts.models.items()}, words)
 
     def merge(self, other: Self) -> None:
         self._take(other._contents, other._words)
+
+    @property
+    def contents(self) -> list[Content]:
+        return list(self._contents.values())
 
     def check_spellings(self) -> None:
         for name in filter(self._words.__contains__, self._contents):

@@ -1,5 +1,6 @@
 """The rows that a model got wrong."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
@@ -18,6 +19,8 @@ class Missed(NamedTuple):
     rows: Array
     labels: Text
     predictions: Text
+    confidences: Array | None
+    ids: Text | None
 
 
 class Misses:
@@ -26,16 +29,15 @@ class Misses:
     Batches must come in the order of their rows.
     """
 
-    needs = Needs(outcomes=True)
-
     def __init__(self, options: Options, receive: Callable[[Missed], object]) -> None:
+        self.needs = Needs(outcomes=True, fits=options.scores is not None)
         self._options, self._receive = options, receive
         self._rows = 0
 
     def add(self, verdicts: Verdicts) -> None:
         (verdict,) = verdicts.models.values()
-        assert verdict.outcomes is not None
-        labels, predictions = verdict.outcomes.reshape(-1, 2).T
+        assert verdict.found.outcomes is not None
+        labels, predictions = verdict.found.outcomes.reshape(-1, 2).T
         missed = np.flatnonzero((labels != predictions) & (labels != _core.IGNORED))
         named = self._named(verdict, predictions[missed])
         # An ignored label is no class, so only the argument can tell which one was predicted.
@@ -43,7 +45,17 @@ class Misses:
             given, codes = np.unique(self._given(verdict)[missed[unnamed]], return_inverse=True)
             named.codes[unnamed] = codes + len(named.words)
             named.words += [word if isinstance(word, str) else int(word) for word in given]
-        self._receive(Missed(missed + self._rows, self._named(verdict, labels[missed]), named))
+        confidences, ids = verdict.found.confidences, verdicts.keys.get("id")
+        samples = missed // max(1, math.prod(verdict.found.outcomes.shape[1:-1]))
+        self._receive(
+            Missed(
+                missed + self._rows,
+                self._named(verdict, labels[missed]),
+                named,
+                None if confidences is None else confidences.reshape(-1)[missed],
+                ids and Text(ids.codes[samples], list(ids.values)),
+            )
+        )
         self._rows += len(labels)
 
     def merge(self, other: Self) -> None:

@@ -1,5 +1,7 @@
 """What metrics and `Evaluator` share: configs, merging and saved state."""
 
+import copyreg
+import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -183,9 +185,35 @@ def damaged(cause: str) -> InputValueError:
     return InputValueError("state", "The state is damaged: {cause}.", cause=cause)
 
 
+def save_tally(tally: _core.Tally) -> dict[str, Any]:
+    loss = tally.loss()
+    return {**tally.state(), "loss": spelled_out(loss)} if loss else tally.state()
+
+
+# Dask sends accumulators between its workers, and copies them.
+copyreg.pickle(_core.Tally, lambda tally: (load_tally, (save_tally(tally), tally.k())))
+
+
+def spelled_out(value: Any) -> Any:
+    """JSON has no NaN or infinity, so those become the text that `float` reads back."""
+    if isinstance(value, dict):
+        return {key: spelled_out(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(spelled_out, value))
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _read_back(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _read_back(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_read_back, value))
+    return float(value) if isinstance(value, str) else value
+
+
 def load_tally(state: dict[str, Any], k: Sequence[int]) -> _core.Tally:
     try:
-        return _core.Tally.from_state(state, native_k(k))
+        return _core.Tally.from_state(state, native_k(k), _read_back(state.get("loss")))
     except _core.Refusal as refusal:
         raise damaged(refusal.args[1]["cause"]) from None
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 from hitrate import _core
 from hitrate._counting.likeness import Likeness
-from hitrate._counting.state import add_tally, load_tally
+from hitrate._counting.state import add_tally
 from hitrate._scoring.rule import native_k
 from hitrate._scoring.verdicts import Needs, Verdicts
 
@@ -16,13 +16,13 @@ class Totals:
 
     needs = Needs(totals=True)
 
-    def __init__(self, k: Sequence[int], state: dict[str, Any] | None = None) -> None:
-        self._k, self._likeness = k, Likeness()
-        self.tally = _core.Tally(native_k(k)) if state is None else load_tally(state, k)
+    def __init__(self, k: Sequence[int]) -> None:
+        self._likeness = Likeness()
+        self.tally = _core.Tally(native_k(k))
 
     def add(self, verdicts: Verdicts) -> None:
         self._likeness.add(verdicts)
-        add_tally(self.tally, verdicts.models["y_pred"].tally)
+        add_tally(self.tally, verdicts.models["y_pred"].found.tally)
 
     def merge(self, other: Self) -> None:
         self._likeness.merge(other._likeness)
@@ -33,6 +33,3 @@ class Totals:
         totals = self.tally.totals()
         (_, hits), (_, rows) = totals["top_k"][0], totals["counted"]
         return float(hits / rows) if rows else math.nan
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Totals, (self._k, self.tally.state()), {"_likeness": self._likeness}

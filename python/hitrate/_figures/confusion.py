@@ -1,6 +1,6 @@
 """A confusion matrix, kept as its cells that are not 0 until it is asked for in full."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -24,16 +24,29 @@ class Cells:
     def __init__(self, size: int, source: _core.Tally | Pairs) -> None:
         self.size, self._source = size, source
 
+    def counted(self) -> Pairs:
+        """Every pair, with those that have no label or no prediction."""
+        if isinstance(self._source, tuple):
+            return self._source
+        labels, predictions, amounts = self._source.pairs()
+        weighted = self._source.totals()["weighted"]
+        return Pairs(labels, predictions, amounts if weighted else amounts.astype(np.int64))
+
     @cached_property
     def pairs(self) -> Pairs:
         """In the order of their labels. A row without a prediction is in no cell."""
-        source = self._source
-        labels, predictions, amounts = source if isinstance(source, tuple) else source.pairs()
-        if not (isinstance(source, tuple) or source.totals()["weighted"]):
-            amounts = amounts.astype(np.int64)
+        labels, predictions, amounts = self.counted()
         inside = np.flatnonzero((predictions >= 0) & (predictions < self.size))
         inside = inside[np.argsort(labels[inside], kind="stable")]
         return Pairs(labels[inside], predictions[inside], amounts[inside])
+
+    def per_class(self) -> Sequence[Array]:
+        """The weight of each class's labels, predictions and hits, up to the last that occurred."""
+        if not isinstance(self._source, tuple):
+            return self._source.per_class()
+        labels, predictions, amounts = self._source
+        sides = labels, predictions, np.where(labels == predictions, labels, _core.NO_CLASS)
+        return [np.bincount(side + 1, amounts, 1)[1:].astype(float) for side in sides]
 
     def matrix(self) -> Array:
         if not isinstance(self._source, tuple):

@@ -1,18 +1,22 @@
 """Every figure of a report, derived from its counts when it is first read."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
+from hitrate._figures.classes import ClassFigures
 from hitrate._figures.confusion import Cells
-from hitrate._figures.statistics import wilson
-from hitrate._inputs.checks import Label, check_positive
+from hitrate._figures.loss import Calibration, Fit
+from hitrate._figures.spread import Spread
+from hitrate._figures.statistics import wilson, wilson_each
+from hitrate._inputs.checks import Label, check_positive, must
 from hitrate._inputs.dtypes import Array
-from hitrate.errors import InputValueError
+from hitrate._inputs.keys import Key
+from hitrate.errors import InputValueError, listed
 
 
 class Confused(NamedTuple):
@@ -24,14 +28,17 @@ class Confused(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ReportFigures:
+class ReportFigures(ClassFigures):
     """The data of a `hitrate.Report`, which documents the public part.
 
+    The defaults serve reports that were pickled before there were those fields.
+
     Attributes:
-        correct, predicted: For each class, the weight of its hits, and of the rows that predict it.
-        in_means: Whether each class takes part in the means.
         effective_size: The number of unweighted rows that would give the same precision.
         cells: The confusion matrix, if it was counted.
+        images: Whether the rows look like the pixels of masks.
+        exact_samples: The number of samples without a miss.
+        spreads: Those of the `report_quantities`, over the samples or the clusters.
     """
 
     accuracy: float
@@ -40,50 +47,58 @@ class ReportFigures:
     hits: int
     ignored: int
     nan_rows: int
-    classes: Sequence[Label]
-    support: Array
-    weighted: bool
     independent: bool
-    correct: Array
-    predicted: Array
-    in_means: Array
     effective_size: float
     cells: Cells | None
+    images: bool = True
+    samples: int | None = None
+    exact_samples: int = 0
+    clusters: int | None = None
+    spreads: Array | None = None
+    fit: Fit | None = None
+    groups: Mapping[Key, Any] | None = None
+
+    @property
+    def loss(self) -> float | None:
+        """The mean cross-entropy in nats. It and the next four are None without `scores`."""
+        return self.fit and self.fit.loss
+
+    @property
+    def perplexity(self) -> float | None:
+        """The exponential of the loss."""
+        return self.fit and self.fit.perplexity
+
+    @property
+    def brier(self) -> float | None:
+        """The squared error of the probabilities, summed over classes, and halved for two."""
+        return self.fit and self.fit.brier
+
+    @property
+    def ece(self) -> float | None:
+        """The expected calibration error: the mean gap between confidence and accuracy by bin."""
+        return self.fit and self.fit.ece
 
     @cached_property
-    def recall(self) -> Array:
-        """For each class, the share of its rows that are hits. This is per-class accuracy."""
-        return _ratios(self.correct, self.support)
+    def calibration(self) -> Calibration | None:
+        """The arrays `count`, `confidence` and `accuracy`, with an entry for each bin."""
+        return self.fit and self.fit.calibration(self.weighted)
 
-    @cached_property
-    def precision(self) -> Array:
-        """For each class, the share of the rows that predict it which are hits."""
-        return _ratios(self.correct, self.predicted)
+    @property
+    def infinite_loss_rows(self) -> int | None:
+        """The number of rows that give their label a probability of 0."""
+        return self.fit and self.fit.infinite_rows
 
-    @cached_property
-    def f1(self) -> Array:
-        """For each class, the harmonic mean of its recall and its precision."""
-        return _ratios(2 * self.correct, self.support + self.predicted)
+    @property
+    def exact_match(self) -> float:
+        """The share of samples whose counted rows are all hits. Those with none are left out."""
+        if self.independent:
+            return self.hits / self.count if self.count else math.nan
+        return self.exact_samples / self.samples if self.samples else math.nan
 
-    @cached_property
-    def iou(self) -> Array:
-        """For each class, its hits over the rows that have it as their label or prediction."""
-        return _ratios(self.correct, self.support + self.predicted - self.correct)
-
-    @cached_property
-    def balanced_accuracy(self) -> float:
-        """The mean recall of the classes that occur as a label."""
-        return _mean(self.recall[self.support > 0])
-
-    @cached_property
-    def macro_f1(self) -> float:
-        """The mean F1 of the classes that occur as a label or a prediction, less ignored ones."""
-        return _mean(self.f1[self.in_means])
-
-    @cached_property
-    def mean_iou(self) -> float:
-        """The mean IoU of the same classes as `macro_f1`."""
-        return _mean(self.iou[self.in_means])
+    @property
+    def worst_group(self) -> Key | None:
+        """The value of `by` with the lowest accuracy, or None if no group has rows."""
+        return next((key for key, group in (self.groups or {}).items() if group.count), None)
 
     @cached_property
     def confusion(self) -> Array | None:
@@ -107,15 +122,47 @@ class ReportFigures:
             for at in mistakes[order[: check_positive(n, "n")]]
         ]
 
-    def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """Wilson's interval for `accuracy`; with weights, on Kish's effective sample size.
+    @overload
+    def interval(
+        self, level: float = ..., *, of: Literal["accuracy", "loss"] = ..., k: int = ...
+    ) -> tuple[float, float]: ...
+    @overload
+    def interval(self, level: float = ..., *, of: Literal["recall"]) -> tuple[Array, Array]: ...
+    def interval(self, level: float = 0.95, *, of: str = "accuracy", k: int = 1) -> Any:
+        """A confidence interval, as (low, high). The table says why, where it is NaN.
 
-        It is NaN where rows had several axes, since a sequence's tokens are not independent.
+        It takes the samples, or the clusters if there are any, to be independent of each other.
 
         Args:
             level: The confidence level, between 0 and 1.
+            of: "accuracy", "loss", or "recall", whose ends are arrays with an entry for each class.
+                Those are NaN unless the rows are plain and unweighted.
+            k: One of the report's values of k, for the interval of that top-k accuracy.
         """
-        return wilson(self.accuracy, self.effective_size if self.independent else 0, level)
+        depths = [1, *(each for each in self.top_k if each > 1)]
+        if check_positive(k, "k") not in (depths if of == "accuracy" else [1]):
+            raise must("k", f"be one that was counted for {of} ({listed(depths)})", k)
+        if of == "accuracy":
+            share = self.top_k[k] if k > 1 else self.accuracy
+            if self.independent:
+                return wilson(share, self.effective_size, level)
+            spread = Spread.at(self.spreads, depths.index(k))
+            return spread.share_interval(share, self.effective_size, level)
+        if of == "recall":
+            is_plain = self.independent and not self.weighted
+            return wilson_each(self.recall, self.support * is_plain, level)
+        check_has_loss(of, self.fit is not None, "'accuracy', 'loss' or 'recall'")
+        low, high = Spread.at(self.spreads, -1).interval(level)
+        return max(low, 0.0), high
+
+
+def check_has_loss(of: str, has_loss: bool, choices: str) -> None:
+    """For an interval whose `of` can only be "loss" by now."""
+    if of != "loss":
+        raise must("of", f"be {choices}", of)
+    if not has_loss:
+        fact = "There is no loss to give an interval for."
+        raise InputValueError("option", fact, "Pass {scores:logits} or {scores:probabilities}.")
 
 
 def worst_first(report: ReportFigures) -> Array:
@@ -124,11 +171,7 @@ def worst_first(report: ReportFigures) -> Array:
     return positions[np.lexsort((-report.support[positions], report.recall[positions]))]
 
 
-def _ratios(parts: Array, wholes: Array) -> Array:
-    ratios = np.full(len(parts), np.nan)
-    np.divide(parts, wholes, out=ratios, where=wholes > 0)
-    return ratios
-
-
-def _mean(values: Array) -> float:
-    return float(values.mean()) if len(values) else math.nan
+def most_missed(report: ReportFigures) -> Array:
+    """The same positions, by the weight of each class's misses."""
+    positions = worst_first(report)
+    return positions[np.argsort((report.correct - report.support)[positions], kind="stable")]

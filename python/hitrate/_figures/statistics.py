@@ -5,13 +5,15 @@ import math
 import numpy as np
 
 from hitrate._inputs.checks import check_level
+from hitrate._inputs.dtypes import Array
 
 NO_INTERVAL = (math.nan, math.nan)
+SIGNIFICANCE = 0.05
 
 
 def wilson(share: float, size: float, level: float) -> tuple[float, float]:
     """Wilson's score interval for `share` of `size` independent rows; NaN without any."""
-    z = _z_score(level)
+    z = z_score(level)
     if not size > 0:
         return NO_INTERVAL
     pull = z * z / size
@@ -19,6 +21,14 @@ def wilson(share: float, size: float, level: float) -> tuple[float, float]:
     radius = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
     # Rounding must not move an end past the share, or outside [0, 1].
     return max(0.0, min(share, centre - radius)), min(1.0, max(share, centre + radius))
+
+
+def wilson_each(shares: Array, sizes: Array, level: float) -> tuple[Array, Array]:
+    """The low ends and the high ends of `wilson` for many shares."""
+    level = check_level(level)
+    ends = [wilson(*each, level) for each in zip(shares.tolist(), sizes.tolist(), strict=True)]
+    low, high = np.array(ends).reshape(-1, 2).T
+    return low, high
 
 
 def newcombe(
@@ -61,7 +71,22 @@ def mcnemar(only_a: int, only_b: int) -> float:
     return float(chances[half - 1 - fewer :].sum()) / (float(chances.sum()) + middle / 2)
 
 
-def _z_score(level: float) -> float:
+def holm(p_values: Array) -> Array:
+    """Each p-value as Holm's step-down correction for testing them all has it."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(p_values))
+    corrected[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(corrected, 1)
+
+
+def ratios(parts: Array, wholes: Array) -> Array:
+    """NaN where the whole is 0."""
+    found = np.full(len(parts), np.nan)
+    np.divide(parts, wholes, out=found, where=wholes > 0)
+    return found
+
+
+def z_score(level: float) -> float:
     from statistics import NormalDist  # It takes longer to import than most reports to count.
 
     return -NormalDist().inv_cdf((1 - check_level(level)) / 2)

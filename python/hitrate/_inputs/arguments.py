@@ -1,33 +1,77 @@
 """`Inputs`: the data of one call, or of one batch."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
-from hitrate._inputs.dtypes import ArrayLike
+from hitrate._inputs.dtypes import ArrayLike, Shape
+from hitrate.errors import InputTypeError
+
+TAGS = ("by", "cluster", "id")
+"""The arguments that have one value for each sample, which is an entry of the rows' first axis."""
+NOT_MODELS = ("y_true", "sample_weight", *TAGS)
+
+
+class Place(NamedTuple):
+    """Where a batch lies among the rows of its call.
+
+    Attributes:
+        index: A slice for each axis of the rows or, if samples differ in size, their positions.
+        rows: The shape of all the rows, or None if samples differ in size.
+    """
+
+    index: Any
+    rows: Shape | None
 
 
 class Inputs(NamedTuple):
     """Arguments that hold the same rows.
 
     Attributes:
+        y_true: None where models are only compared with each other.
         models: Each model's predictions, under the name of the parameter that they came in.
+        tags: Those of `TAGS` that were given.
+        place: None if these are all the rows of the call.
     """
 
     y_true: ArrayLike
     models: Mapping[str, ArrayLike]
     sample_weight: ArrayLike = None
+    tags: Mapping[str, ArrayLike] = MappingProxyType({})
+    place: Place | None = None
 
     def named(self) -> dict[str, ArrayLike]:
         """Every argument that was given, under its parameter's name."""
-        named = {"y_true": self.y_true, **self.models}
+        named = {} if self.y_true is None else {"y_true": self.y_true}
+        named |= self.models
         if self.sample_weight is not None:
             named["sample_weight"] = self.sample_weight
-        return named
+        return {**named, **self.tags}
 
-    def replaced(self, values: Mapping[str, ArrayLike]) -> "Inputs":
+    def replaced(self, values: Mapping[str, ArrayLike], place: Place | None = None) -> "Inputs":
         """These inputs with other values for some of the arguments."""
         return Inputs(
             values.get("y_true", self.y_true),
             {name: values.get(name, value) for name, value in self.models.items()},
             values.get("sample_weight", self.sample_weight),
+            {name: values.get(name, value) for name, value in self.tags.items()},
+            place,
         )
+
+
+def labelled(
+    y_true: ArrayLike,
+    models: Mapping[str, ArrayLike],
+    sample_weight: ArrayLike,
+    tags: Mapping[str, ArrayLike] = MappingProxyType({}),
+) -> Inputs:
+    """The inputs of a call that cannot do without labels."""
+    if y_true is None:
+        fix = "Pass the labels. Only compare can do without them."
+        raise InputTypeError("dtype", "{argument} is None.", fix, argument="y_true")
+    return Inputs(y_true, models, sample_weight, tags)
+
+
+def tags_of(by: ArrayLike = None, cluster: ArrayLike = None) -> dict[str, ArrayLike]:
+    tags = {} if by is None else {"by": by}
+    return tags if cluster is None else {**tags, "cluster": cluster}

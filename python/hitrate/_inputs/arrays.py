@@ -100,7 +100,8 @@ def _from_list(items: list[Any] | tuple[Any, ...], argument: str) -> Array:
         raise InputValueError(
             "ragged",
             "{argument} is ragged: its rows differ in length. " + ACCEPTED,
-            "Pad the rows, and leave the padding out with ignore_class or sample_weight.",
+            "hitrate.evaluate takes sequences of unequal length, if the labels have them too. "
+            "Otherwise pad the rows, and leave the padding out with ignore_class or sample_weight.",
             argument=argument,
         ) from error
     # Among text, NumPy would spell a missing value as the class "nan".

@@ -7,9 +7,11 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from hitrate import _core
 from hitrate.errors import InputError, InputTypeError, InputValueError
 
 Ties: TypeAlias = Literal["first", "optimistic"]
+Scale: TypeAlias = Literal["logits", "probabilities"]
 Integer: TypeAlias = int | np.integer[Any]
 Label: TypeAlias = int | str
 IgnoredIds: TypeAlias = Integer | Iterable[Integer] | None
@@ -49,6 +51,10 @@ def check_flag(value: object, name: str) -> bool:
     return bool(value)
 
 
+def check_progress(progress: object) -> bool | None:
+    return None if progress is None else check_flag(progress, "progress")
+
+
 def check_axis(axis: object) -> int:
     number = check_integer(axis, "axis")
     if abs(number) > _MOST_AXES:
@@ -84,12 +90,35 @@ def check_threshold(threshold: Any) -> float | None:
     return float(threshold)
 
 
-def check_level(level: Any) -> float:
-    if not isinstance(level, numbers.Real):
-        raise must("level", "be a number such as 0.95", level, InputTypeError)
-    if not 0 < float(level) < 1:
-        raise must("level", "be between 0 and 1, such as 0.95", level)
-    return float(level)
+def check_scale(scores: object) -> Scale | None:
+    scales: tuple[Scale, ...] = ("logits", "probabilities")
+    if scores is None or (isinstance(scores, str) and scores in scales):
+        return None if scores is None else scales[scales.index(scores)]
+    shown = scores if isinstance(scores, str) else type(scores)
+    raise must("scores", "be 'logits' or 'probabilities'", shown)
+
+
+def check_bins(bins: object) -> int:
+    number = check_integer(bins, "bins")
+    if not 1 <= number <= _core.MAX_BINS:
+        raise must("bins", f"be from 1 to {_core.MAX_BINS:,}", number)
+    return number
+
+
+def check_clip(clip: object) -> float | None:
+    return None if clip is None else _check_share(clip, "clip", "1e-15")
+
+
+def check_level(level: object) -> float:
+    return _check_share(level, "level", "0.95")
+
+
+def _check_share(value: Any, name: str, example: str) -> float:
+    if not isinstance(value, numbers.Real):
+        raise must(name, f"be a number such as {example}", value, InputTypeError)
+    if not 0 < float(value) < 1:
+        raise must(name, f"be between 0 and 1, such as {example}", value)
+    return float(value)
 
 
 def check_label(label: Any, name: str) -> Label:

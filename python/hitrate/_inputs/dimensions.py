@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Mapping
 from typing import Any
 
+from hitrate._inputs.arguments import NOT_MODELS
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import is_instance
 from hitrate.errors import InputValueError
@@ -17,7 +18,7 @@ def by_dimension_names(arguments: Mapping[str, ArrayLike]) -> Mapping[str, Array
     for one, other in itertools.combinations(named.items(), 2):
         _check_coordinates(*one, *other)
     # `axis` refers to the predictions, so they stay as they are.
-    first = named[min(named, key=("y_true", "sample_weight").__contains__)]
+    first = named[min(named, key=NOT_MODELS.__contains__)]
     return {**arguments, **{name: _in_order_of(first, each) for name, each in named.items()}}
 
 

@@ -20,7 +20,7 @@ BLOCK_ROWS = 2**20
 _IN_MEMORY = ("pandas", "polars", "pyarrow", "scipy", "sparse", "cupy", "keras")
 """Libraries whose objects only look lazy."""
 
-_plain_types: set[type] = {np.ndarray, list, tuple, int, float, type(None)}
+_plain_types: set[type] = {np.ndarray, list, tuple, int, float, str, type(None)}
 
 
 class Source(ABC):

@@ -1,5 +1,6 @@
 """`Options`: what a report or a comparison counts."""
 
+import math
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
@@ -8,11 +9,15 @@ from hitrate._inputs.checks import (
     IgnoredLabels,
     Integer,
     Label,
+    Scale,
     Ties,
     check_axis,
+    check_bins,
+    check_clip,
     check_flag,
     check_ignored_labels,
     check_ks,
+    check_scale,
     check_threshold,
     check_ties,
 )
@@ -22,6 +27,7 @@ from hitrate.errors import InputValueError
 Axis: TypeAlias = int | Literal["auto"] | None
 """The class axis. "auto" is the last, unless `y_pred` holds predicted classes, as None says."""
 Ks: TypeAlias = Integer | Iterable[Integer]
+BINS = 15
 
 
 class Options(NamedTuple):
@@ -35,6 +41,11 @@ class Options(NamedTuple):
     ties: Ties = "first"
     threshold: float | None = None
     ranked: bool = False
+    scores: Scale | None = None
+    bins: int = BINS
+    clip: float | None = None
+    hits: bool = False
+    """Whether each model gives its hits, as in `compare_hits`, and there are no labels."""
 
     @classmethod
     def checked(
@@ -47,6 +58,9 @@ class Options(NamedTuple):
         ties: Ties = "first",
         threshold: float | None = None,
         ranked: bool = False,
+        scores: Scale | None = None,
+        bins: int = BINS,
+        clip: float | None = None,
     ) -> Self:
         is_auto = isinstance(axis, str) and axis == "auto"
         options = cls(
@@ -58,6 +72,9 @@ class Options(NamedTuple):
             check_ties(ties),
             check_threshold(threshold),
             check_flag(ranked, "ranked"),
+            check_scale(scores),
+            check_bins(bins),
+            check_clip(clip),
         )
         if conflict := options._conflict():
             raise InputValueError("option", conflict)
@@ -76,7 +93,17 @@ class Options(NamedTuple):
             "ties": self.ties,
             "threshold": self.threshold,
             "ranked": self.ranked,
+            "scores": self.scores,
+            "bins": self.bins,
+            "clip": self.clip,
         }
+
+    @property
+    def cut(self) -> float | None:
+        """The score above which a row is positive. A threshold in (0, 1) is a probability."""
+        if self.scores == "logits" and self.threshold is not None and 0 < self.threshold < 1:
+            return math.log(self.threshold / (1 - self.threshold))
+        return self.threshold
 
     def check_class_count(self, count: int) -> None:
         if self.confusion and count > _core.MAX_CONFUSION_CLASSES:
@@ -90,6 +117,10 @@ class Options(NamedTuple):
                 return "With {threshold}, {classes} must be two: the negative, then the positive."
         if self.ranked and (self.threshold is not None or self.axis is None):
             return "With {ranked}, a row lists several classes. Leave out {threshold} and {axis}."
+        if self.scores is None and (self.clip is not None or self.bins != BINS):
+            return "{bins} and {clip} need {scores:logits} or {scores:probabilities}."
+        if self.scores and (self.ranked or (self.axis is None and self.threshold is None)):
+            return "Predicted classes have no loss. Leave out {scores}, or pass the model's scores."
         return None
 
 

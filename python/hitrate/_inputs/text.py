@@ -60,13 +60,13 @@ def as_labels(value: ArrayLike, argument: str) -> ArrayLike:
         type(value) is np.ndarray and value.dtype.kind not in TEXT_KINDS
     ):
         return value
-    numbered = _number(value, argument)
-    if not isinstance(numbered, Text):
-        return numbered
-    codes, words = numbered.codes, numbered.words
+    found = numbered(value, argument)
+    if not isinstance(found, Text):
+        return found
+    codes, words = found.codes, found.words
     kinds = set(map(type, words))
     if kinds == {str}:
-        return numbered
+        return found
     # A matrix of objects in y_pred stays as it is, to be refused as scores.
     if _are_ids(words) and (codes.ndim == 1 or (argument == "y_true" and codes.size)):
         ids = [word if isinstance(word, _NUMBER) else np.nan for word in words]
@@ -77,7 +77,8 @@ def as_labels(value: ArrayLike, argument: str) -> ArrayLike:
     return Text(codes, list(map(_plain, words)))
 
 
-def _number(value: ArrayLike, argument: str) -> Array | Text:
+def numbered(value: ArrayLike, argument: str) -> Array | Text:
+    """`value` as an array, or as `Text` if it holds text or objects, which stay as they are."""
     if is_instance(value, "polars", "Series") and len(value) >= _LONG_COLUMN:
         polars = sys.modules["polars"]
         if value.dtype in (polars.String, polars.Categorical, polars.Enum):
@@ -102,7 +103,8 @@ def _number(value: ArrayLike, argument: str) -> Array | Text:
         raise InputTypeError(
             "dtype",
             "{argument} holds lists, arrays or the like where single values belong. " + ACCEPTED,
-            "For a column of rows of scores, try np.stack(column).",
+            "For a column of rows of scores, try np.stack(column). "
+            "For sequences of unequal length, pass column.tolist().",
             argument=argument,
         ) from error
     return Text(codes.reshape(array.shape), flat[firsts].tolist())

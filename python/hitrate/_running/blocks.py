@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import numpy as np
 
 from hitrate._counting.accumulator import Accumulator
+from hitrate._inputs.arguments import NOT_MODELS
 from hitrate._inputs.dtypes import ArrayLike, Shape
 from hitrate._inputs.frameworks import framework_of
 from hitrate._inputs.lazy import Block, Source, rows_per_block, shape_of
@@ -76,7 +77,7 @@ def _block_shape(grid: Grid, arrays: Mapping[str, ArrayLike]) -> Shape:
         return grid.rows
     most = rows_per_block(max(map(_cost, arrays.values()), default=0) / math.prod(grid.rows))
     shape = [1] * len(grid.rows)
-    scores = next((name for name in arrays if name not in ("y_true", "sample_weight")), "")
+    scores = next((name for name in arrays if name not in NOT_MODELS), "")
     chunks = getattr(arrays.get(scores), "chunks", None)
     if isinstance(chunks, tuple) and all(isinstance(length, int) for length in chunks):
         stored = dict(zip(grid.axes[scores], chunks, strict=False))

@@ -5,20 +5,22 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitrate._counting.accumulator import Accumulator, add_batch
-from hitrate._inputs.arguments import Inputs
+from hitrate._inputs.arguments import NOT_MODELS, TAGS, Inputs
 from hitrate._inputs.arrays import as_array
 from hitrate._inputs.classes import Classes
 from hitrate._inputs.dimensions import by_dimension_names
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import framework_of, is_instance
-from hitrate._inputs.lazy import Source, is_lazy, is_plain
+from hitrate._inputs.keys import as_tag
+from hitrate._inputs.lazy import BLOCK_ROWS, Source, is_lazy, is_plain
+from hitrate._inputs.ragged import is_ragged
 from hitrate._inputs.text import as_labels
 from hitrate._running.blocks import UNKNOWN_LENGTH, count_in_blocks
 from hitrate._running.grid import Grid
 from hitrate._scoring.judge import Judge
 from hitrate._scoring.layout import Described, describe, kind_of
 from hitrate._tables.opening import has_columns, needs_binding
-from hitrate.errors import InputError
+from hitrate.errors import InputError, Wording
 
 if TYPE_CHECKING:
     from hitrate._tables.binding import Binding
@@ -27,7 +29,9 @@ if TYPE_CHECKING:
 class Call:
     """Counts one set of inputs. Use it in a `with` block, in which errors name files and lines."""
 
-    def __init__(self, judge: Judge, inputs: Inputs) -> None:
+    def __init__(self, judge: Judge, inputs: Inputs, wording: Wording | None = None) -> None:
+        """`wording` says what errors call the models, where a parameter's name would not do."""
+        self._wording = wording or {}
         self._judge, self._given, self._inputs = judge, inputs, inputs
         self._binding: Binding | None = None
         self._streamed: Mapping[str, Any] = {}
@@ -40,20 +44,26 @@ class Call:
         if isinstance(error, InputError):
             from hitrate._running import naming
 
+            error.worded(self._wording)
             selections = self._binding.selections if self._binding else {}
             found = self.classes if self.classes and self.classes.from_columns else None
             naming.name_sources(error, self._given.named(), self._inputs.named(), selections, found)
 
     def count(self, accumulators: Sequence[Accumulator], progress: bool | None = None) -> None:
         """Add every row to `accumulators`, which start empty."""
-        y_true, models, weight = self._given
-        if not progress and all(map(is_plain, (y_true, weight, *models.values()))):
-            add_batch(accumulators, self._judge, self._given)
+        y_true, models, weight, tags, _ = given = self._given
+        if is_ragged(given):
+            _ragged().count_samples(accumulators, self._judge, given, progress)
+            return
+        are_plain = all(map(is_plain, (y_true, weight, *models.values(), *tags.values())))
+        if are_plain and not progress and not self._has_many_sums(given):
+            add_batch(accumulators, self._judge, given)
             return
         self._prepare()
         models = self._inputs.models
         lazy = [name for name in models if is_lazy(models[name]) or name in self._streamed]
         is_in_parts = progress or self._streamed or any(map(is_lazy, self._arrays().values()))
+        is_in_parts = is_in_parts or self._has_many_sums(self._inputs)
         # A slice of a tensor would lose its Keras mask. It fits in memory, so the labels do too.
         if any(map(framework_of, models.values())) or not is_in_parts:
             add_batch(accumulators, *self.whole())
@@ -85,6 +95,16 @@ class Call:
     def description(self) -> str:
         """How the tables were read, after `count`. It is empty if there were none."""
         return self._binding.description() if self._binding else ""
+
+    def _has_many_sums(self, inputs: Inputs) -> bool:
+        """Whether the sums of all samples at once would take more memory than a block's."""
+        y_pred = next(iter(inputs.models.values()))
+        shape: Any = getattr(y_pred, "shape", ())
+        if not (self._judge.needs.samples and len(shape) and (shape[0] or 0) > BLOCK_ROWS):
+            return False
+        labels = getattr(inputs.y_true, "shape", shape[:-1])
+        has_sequences = len(shape) > 2 or (len(labels) > 1 and self._judge.options.axis is None)
+        return has_sequences or "cluster" in inputs.tags
 
     def _prepare(self) -> None:
         """Give every argument a shape, and decide what the columns of tables mean."""
@@ -151,14 +171,20 @@ def _with_shape(name: str, value: ArrayLike) -> ArrayLike:
         value = value.to_dask_array(lengths=True)
     if _is_dask(value):
         return _dask().with_known_shape(value)
-    if is_lazy(value) or (framework_of(value) and name not in ("y_true", "sample_weight")):
+    if is_lazy(value) or (framework_of(value) and name not in NOT_MODELS):
         return value
+    if name in TAGS:
+        return as_tag(value, name)
     return as_array(value, name) if name == "sample_weight" else as_labels(value, name)
 
 
 def _is_dask(value: ArrayLike) -> bool:
     """Those of Dask's `array.query-planning` cannot be cut into tasks, and are only sliced."""
     return is_instance(value, "dask.array", "Array") and hasattr(value, "to_delayed")
+
+
+def _ragged() -> Any:
+    return importlib.import_module("hitrate._running.by_samples")
 
 
 def _dask() -> Any:

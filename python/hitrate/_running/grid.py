@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from hitrate._counting.accumulator import Accumulator, add_batch
-from hitrate._inputs.arguments import Inputs
+from hitrate._inputs.arguments import TAGS, Inputs, Place
 from hitrate._inputs.dtypes import ArrayLike, Shape
+from hitrate._inputs.keys import check_tag
 from hitrate._inputs.lazy import Block, shape_of
 from hitrate._inputs.text import as_labels
 from hitrate._scoring.judge import Judge, check_same_rows
@@ -28,15 +29,19 @@ class Grid:
         for name, y_pred in described.models.items():
             with naming_model(name):
                 readings[name] = reading = judge.reading(described.y_true, y_pred)
-                reading.scorer.rows(described.y_true.shape, y_pred.shape, weight and weight.shape)
+                reading.scorer.rows(reading.label_shape, y_pred.shape, weight and weight.shape)
         check_same_rows(readings)
         self.rows = reading.rows
+        for name, tag in described.tags.items():
+            check_tag(tag.shape, self.rows, name)
         class_axes = {name: each.axis for name, each in readings.items()}
         self._unscored = {name for name, axis in class_axes.items() if axis is None}
-        self._unscored |= {"y_true"} if self._unscored else set()
+        self._unscored |= {"y_true"} if self._unscored and described.y_true else set()
         class_axes["y_true"] = next(iter(class_axes.values()))
         self.axes = {
-            name: self._axes(each.shape, class_axes.get(name))
+            name: [0, None][: len(each.shape)]
+            if name in TAGS
+            else self._axes(each.shape, class_axes.get(name))
             for name, each in described.named().items()
         }
 
@@ -58,7 +63,9 @@ class Grid:
                 },
             }
         try:
-            add_batch(accumulators, self._judge, self._described.replaced(pieces))
+            add_batch(
+                accumulators, self._judge, self._described.replaced(pieces, Place(block, self.rows))
+            )
         except InputError as error:
             if error.row:
                 error.row = tuple(

@@ -38,6 +38,6 @@ class MetricCalls:
     def hits(self, y_true: ArrayLike, y_pred: ArrayLike) -> Array:
         with Call(self._for_hits, Inputs(y_true, {"y_pred": y_pred})) as call:
             judge, inputs = call.whole()
-            hits = judge.verdicts(inputs).models["y_pred"].hits
+            hits = judge.verdicts(inputs).models["y_pred"].found.hits
         assert hits is not None
         return hits

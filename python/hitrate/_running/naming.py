@@ -8,6 +8,7 @@ import numpy as np
 from hitrate._inputs.classes import Classes
 from hitrate._inputs.dtypes import ArrayLike, Shape
 from hitrate._inputs.lazy import Source
+from hitrate._inputs.ragged import SampleFiles
 from hitrate._inputs.text import Text
 from hitrate._tables.doubts import SEVERAL_MODELS
 from hitrate._tables.selection import Selection
@@ -32,6 +33,10 @@ def name_sources(
     `found` are the classes that the names of columns gave.
     """
     error.worded({name: each.name for name, each in given.items() if isinstance(each, Source)})
+    if "y_true" not in given:  # The first model stood in for the labels.
+        first = next(iter(given))
+        error.worded({"y_true": error.wording.get(first, first)})
+        error.argument = first if error.argument == "y_true" else error.argument
     name = error.argument or ""
     if error.kind == "shapes":
         _point_out_shards(error, read)
@@ -41,7 +46,10 @@ def name_sources(
     if not isinstance(given.get(name), Source):
         return
     source, selection = read[name], selections.get(name)
-    if error.kind == "spelling" and selection:
+    if isinstance(source, SampleFiles):
+        if error.row:
+            error.found_at(*source.locate(error.row))
+    elif error.kind == "spelling" and selection:
         if row := _first_row_with(error.details["word"], selection):
             error.found_at(*selection.locate(row))
     elif (

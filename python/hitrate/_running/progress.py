@@ -10,7 +10,9 @@ _QUIET_SECONDS = 1.0
 
 
 @contextmanager
-def progress_bar(progress: bool | None, total: int | None) -> Iterator[Callable[[int], None]]:
+def progress_bar(
+    progress: bool | None, total: int | None, unit: str = "rows"
+) -> Iterator[Callable[[int], None]]:
     """A function to call with the number of rows just done, out of `total` if that is known.
 
     None shows the bar on a terminal, once the work has proved long, and clears it at the end.
@@ -27,7 +29,7 @@ def progress_bar(progress: bool | None, total: int | None) -> Iterator[Callable[
             from tqdm import tqdm  # It takes longer to import than most files take to score.
 
             options: dict[str, Any] = {
-                "unit": " rows",
+                "unit": f" {unit}",
                 "unit_scale": (total or 1000) >= 1000,
                 "leave": bool(progress),
             }

@@ -1,17 +1,19 @@
 """`Judge`: a report's options applied to one batch after another."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from hitrate import _core
 from hitrate._inputs.arguments import Inputs
-from hitrate._inputs.arrays import as_array, check_readable
+from hitrate._inputs.arrays import as_array, check_readable, wrong_dtype
 from hitrate._inputs.classes import Classes
-from hitrate._inputs.dtypes import Array, ArrayLike, Shape, is_accepted
+from hitrate._inputs.dtypes import ArrayLike, Shape, is_accepted
 from hitrate._inputs.frameworks import framework_of
+from hitrate._inputs.keys import keys_of
 from hitrate._inputs.options import Options
 from hitrate._inputs.text import Text, as_labels
+from hitrate._scoring.joint import scan_jointly
 from hitrate._scoring.layout import (
     Described,
     Layout,
@@ -20,9 +22,11 @@ from hitrate._scoring.layout import (
     find_layout,
     find_signs,
 )
+from hitrate._scoring.logits import ROWS_THAT_DECIDE, check_logits
 from hitrate._scoring.numbering import Numbering
-from hitrate._scoring.rule import ONE_PER_ROW, Detail, Rule
+from hitrate._scoring.rule import ONE_PER_ROW, Detail, Loss, Rule
 from hitrate._scoring.scorer import Scorer
+from hitrate._scoring.unlabelled import described_stand_in, stand_in
 from hitrate._scoring.verdicts import Content, Needs, Verdict, Verdicts
 from hitrate.errors import InputError, InputValueError, naming_model
 
@@ -34,6 +38,7 @@ class Reading(NamedTuple):
 
     Attributes:
         axis: The class axis of `y_pred`, counted from 0, if it has one.
+        label_shape: That of `y_true`, or of what stands in for it.
     """
 
     layout: Layout
@@ -41,6 +46,7 @@ class Reading(NamedTuple):
     axis: int | None
     rows: Shape
     content: Content
+    label_shape: Shape
 
 
 class Judge:
@@ -66,7 +72,14 @@ class Judge:
             self.options.check_class_count(len(classes))
         return Judge(self.options._replace(classes=classes), self.needs, self._metric)
 
-    def reading(self, y_true: Described, y_pred: Described) -> Reading:
+    def for_predicted_classes(self) -> "Judge":
+        """This judge or, if it would have to guess, one that takes the predictions for classes."""
+        if self.options.axis != "auto" or self.options.threshold is not None or self.options.ranked:
+            return self
+        return Judge(self.options._replace(axis=None), self.needs, self._metric)
+
+    def reading(self, y_true: Described | None, y_pred: Described) -> Reading:
+        y_true = y_true or described_stand_in(self.options, y_pred)
         if reading := self._readings.get((y_true, y_pred)):
             return reading
         if len(self._readings) >= _MOST_READINGS:
@@ -74,21 +87,23 @@ class Judge:
         return self._readings.setdefault((y_true, y_pred), self._read(y_true, y_pred))
 
     def verdicts(self, batch: Inputs) -> Verdicts:
-        y_true, given, readings = _as_given(batch.y_true, "y_true"), {}, {}
+        y_true = None if batch.y_true is None else _as_given(batch.y_true, "y_true")
+        models, readings = {}, {}
         for name, y_pred in batch.models.items():
             with naming_model(name):
-                given[name] = y_pred = _as_given(y_pred, "y_pred")
+                models[name] = y_pred = _as_given(y_pred, "y_pred")
+                y_true = stand_in(self.options, y_pred) if y_true is None else y_true
                 readings[name] = self._reading_of(y_true, y_pred, batch.sample_weight)
         check_same_rows(readings)
+        given = Inputs(y_true, models, batch.sample_weight)
         if not any(each.layout.has_text for each in readings.values()):
-            return self._scan(Inputs(y_true, given, batch.sample_weight), None, readings, None)
+            return self._scan(batch, given, given, readings, None)
 
-        texts = Inputs(y_true, given, batch.sample_weight)
-        words, ids = self._numbering.numbered(texts)
+        words, ids = self._numbering.numbered(given)
         try:
-            return self._scan(texts, ids, readings, words)
+            return self._scan(batch, given, ids, readings, words)
         except InputError as error:
-            text = texts.named().get(error.argument or "")
+            text = given.named().get(error.argument or "")
             if not isinstance(text, Text) or error.row is None:
                 raise
             reading = readings.get(error.argument or "")
@@ -100,34 +115,46 @@ class Judge:
 
     def _scan(
         self,
+        batch: Inputs,
         given: Inputs,
-        ids: Inputs | None,
+        ids: Inputs,
         readings: dict[str, Reading],
         words: list[str] | None,
     ) -> Verdicts:
-        """`ids` is `given` with its text as numbers, if it has any."""
-        (y_true, models, weight), needs, verdicts = ids or given, self.needs, {}
-        for name, reading in readings.items():
-            found: tuple[_core.Tally, Array | None, Array | None]
-            if needs.totals or needs.hits or needs.outcomes or words:
+        """`given` has the batch's arguments as arrays or tensors, and `ids` its text as numbers."""
+        needs, joint, (name, first) = self.needs, None, next(iter(readings.items()))
+        is_clustered = "cluster" in batch.tags and first.content.tags is not None
+        samples = needs.samples and (first.content.grouped or is_clustered)
+        keys = keys_of(batch.tags, first.rows, with_own_codes=not samples) if batch.tags else {}
+        if needs.joint:
+            scorers = {name: reading.scorer for name, reading in readings.items()}
+            each_found, joint, sums = scan_jointly(scorers, ids, needs.paired, samples)
+        else:
+            arguments = ids.y_true, ids.models[name], ids.sample_weight, needs, samples
+            try:
+                found, sums = first.scorer.run(*arguments, keys.get("by"))
+            except InputError as error:
+                if error.kind != "not_a_group":
+                    raise
+                keys = keys_of(batch.tags, first.rows, with_own_codes=False)
+                found, sums = first.scorer.run(*arguments, keys["by"])
+            each_found = [found]
+
+        verdicts = {}
+        for (name, reading), found in zip(readings.items(), each_found, strict=True):
+            content = reading.content
+            if keys and content.tags is not None:
+                content = content._replace(tags=tuple(tag for tag in keys if tag != "id"))
+            if content.form == "scores" and self.options.scores:
                 with naming_model(name):
-                    found = reading.scorer.verdicts(
-                        y_true, models[name], weight, needs.hits, needs.outcomes
-                    )
-            else:
-                found = _core.Tally([1]), None, None
-            verdicts[name] = Verdict(
-                *found, reading.content, words, given.y_true, given.models[name]
-            )
-        if not needs.paired:
-            return Verdicts(verdicts)
-        first, second = (reading.scorer for reading in readings.values())
-        return Verdicts(verdicts, first.pair(second, y_true, models))
+                    check_logits(self.options, found.tally, ROWS_THAT_DECIDE)
+            verdicts[name] = Verdict(found, content, words, given.y_true, given.models[name])
+        return Verdicts(verdicts, joint, sums, keys, batch.place)
 
     def _reading_of(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> Reading:
         """With a look at the values, in the two cases where they may overrule the dtypes."""
         reading, options = self.reading(describe(y_true), describe(y_pred)), self.options
-        if self._metric:
+        if self._metric or options.hits:
             return reading
         if reading.layout.labels == "one_hot" and options.axis == "auto":
             check_not_masks(options, y_true, y_pred, weight is not None)
@@ -149,15 +176,24 @@ class Judge:
         rows = scorer.rows(y_true.shape, y_pred.shape)
         axis = None if layout.predictions in ONE_PER_ROW else scorer.rule.axis % len(y_pred.shape)
         columns = 2 if axis is None else y_pred.shape[axis]
-        grouped, classes = len(rows) > 1 and not is_empty, self.options.classes
+        classes, content = self.options.classes, Content()
+        if not is_empty:
+            # A lone mask has two axes, as a batch of sequences does, whose tags are mostly text.
+            is_mask = len(rows) == 2 and layout.predictions == "classes" and not layout.has_text
+            content = Content(grouped=len(rows) > 1, images=len(rows) > 2 or is_mask, tags=())
         if layout.predictions in ("scores", "binary"):
             found = classes if classes and classes.from_columns else None
-            content = Content(layout.predictions, columns, found, grouped)
-        elif is_empty:
-            content = Content()
-        else:
+            content = content._replace(form=layout.predictions, columns=columns, found=found)
+        elif self.options.scores and not is_empty:
+            raise InputValueError(
+                "option",
+                "{scores} needs a score for each class, and {y_pred} has one value per row.",
+                "If that is the positive class's score, use {use_binary}.",
+                argument="y_pred",
+            )
+        elif not is_empty:
             has_words = layout.text_labels and classes is None
-            content = Content("text" if has_words else "classes", grouped=grouped)
+            content = content._replace(form="text" if has_words else "classes")
         if layout.predictions == "ranked" and columns < min(
             self.options.k[-1], len(classes or ()) or 2**63
         ):
@@ -168,9 +204,13 @@ class Judge:
                 largest=self.options.k[-1],
                 columns=columns,
             )
-        return Reading(layout, scorer, axis, rows, content)
+        return Reading(layout, scorer, axis, rows, content, y_true.shape)
 
     def _layout(self, y_true: Described, y_pred: Described) -> Layout:
+        if self.options.hits:
+            if y_pred.kind == "text":
+                raise wrong_dtype("text", "y_pred")
+            return Layout("ids", "hits", text_labels=False, text_predictions=False)
         if self._metric is None:
             return find_layout(self.options, y_true, y_pred)
         # A metric takes text only as labels that name the columns of a table.
@@ -190,24 +230,40 @@ class Judge:
     def _rule(self, layout: Layout) -> Rule:
         options, classes = self.options, self.options.classes
         detail: Detail = "confusion" if options.confusion else "classes"
+        scale = options.scores if layout.predictions in ("scores", "binary") else None
         return Rule(
             layout.labels,
             layout.predictions,
             axis=options.axis if isinstance(options.axis, int) else -1,
             k=options.k,
             ties=options.ties,
-            threshold=self._metric.rule.threshold if self._metric else options.threshold,
+            threshold=self._metric.rule.threshold if self._metric else options.cut,
             class_ids=classes.ids if classes and classes.has_own_ids else None,
             class_count=len(classes) if classes else None,
             # The check of spellings must know which words the counted rows have.
             detail=detail if self.needs.classes or (layout.has_text and not classes) else "totals",
+            loss=Loss(scale, options.bins, options.clip) if scale else None,
         )
+
+
+judge_for = lru_cache(maxsize=4)(Judge)
+"""A loop calls with the same options each time, and a judge remembers what it worked out."""
 
 
 def check_same_rows(readings: dict[str, Reading]) -> None:
     """Each model fits the labels, but one may take them for ids and another for one-hot rows."""
     (first, ours), *others = readings.items()
     for name, theirs in others:
+        columns = ours.content.columns, theirs.content.columns
+        if theirs.scorer.rule.loss and ours.scorer.rule.loss and columns[0] != columns[1]:
+            raise InputValueError(
+                "shapes",
+                f"{{{first}}} has scores for {{ours}} classes, and {{y_pred}} for {{theirs}}.",
+                "Their losses need the same classes. If one is padded, cut off the padding.",
+                argument="y_pred",
+                ours=columns[0],
+                theirs=columns[1],
+            ).about_model(name)
         if (theirs.rows, theirs.layout.labels) != (ours.rows, ours.layout.labels):
             raise InputValueError(
                 "shapes",

@@ -97,8 +97,15 @@ def value_fix(kind: str, details: dict[str, Any], rule: Rule | None) -> str:
             return "For several labels per row, use {use_binary}."
         case "not_a_probability":
             return "For logits, pass {threshold:0}."
+        case "not_a_distribution":
+            return (
+                "For logits or log-probabilities, pass {scores:logits}. If each class has a "
+                "sigmoid of its own, or a class is missing, leave out {scores}."
+            )
+        case "soft_label":
+            return "Pass class ids, without any smoothing, or leave out {scores}."
         case "not_a_hit" | "ignored_by_one":
-            return "Pass the results of an accuracy function, with the same rows ignored in both."
+            return "Pass 1 for a hit, 0 for a miss, and NaN for a row that every model ignores."
     return ""
 
 

@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from hitrate import _core
-from hitrate._inputs.checks import Ties
+from hitrate._inputs.checks import Scale, Ties
 
 Labels: TypeAlias = Literal["ids", "one_hot"]
 Predictions: TypeAlias = Literal[
-    "scores", "classes", "ranked", "ids", "sorted_ids", "binary", "verdicts"
+    "scores", "classes", "ranked", "ids", "sorted_ids", "binary", "verdicts", "hits"
 ]
 Detail: TypeAlias = Literal["totals", "classes", "confusion"]
 
-ONE_PER_ROW = ("classes", "ids", "binary")
+ONE_PER_ROW = ("classes", "ids", "binary", "hits")
 """The predictions that have no class axis."""
+
+
+class Loss(NamedTuple):
+    scale: Scale
+    bins: int
+    clip: float | None
 
 
 class Rule(NamedTuple):
@@ -29,6 +35,7 @@ class Rule(NamedTuple):
     class_ids: tuple[int, ...] | None = None
     class_count: int | None = None
     detail: Detail = "totals"
+    loss: Loss | None = None
 
     def native(self) -> _core.Rule:
         return _core.Rule(*self._replace(k=tuple(native_k(self.k))))

@@ -1,13 +1,15 @@
 """Limits on the threads of a scan that other libraries set: a scheduler's, and threadpoolctl's."""
 
+import importlib
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 from hitrate import _core
+
+_OPENMP_SETTING = "KMP_DUPLICATE_LIB_OK"
+"""Importing threadpoolctl sets it, which would silence a check in programs that never asked to."""
 
 
 @contextmanager
@@ -20,15 +22,18 @@ def single_threaded() -> Iterator[None]:
         _core.limit_this_thread(previous)
 
 
-def register_if_loaded() -> None:
-    """Register with threadpoolctl if the program uses it. Importing it changes the environment."""
-    threadpoolctl = sys.modules.get("threadpoolctl")
-    if hasattr(threadpoolctl, "register"):
-        register_with(threadpoolctl)
+def register_with_threadpoolctl() -> None:
+    """Let threadpoolctl list and limit our threads, if it is installed."""
+    had_setting = _OPENMP_SETTING in os.environ
+    try:
+        threadpoolctl: Any = importlib.import_module("threadpoolctl")
+    except ImportError:
+        return
+    if not had_setting:
+        os.environ.pop(_OPENMP_SETTING, None)
+    if not hasattr(threadpoolctl, "register"):
+        return
 
-
-@cache
-def register_with(threadpoolctl: Any) -> None:
     class Controller(threadpoolctl.LibController):
         user_api = internal_api = "hitrate"
         filename_prefixes = (os.path.basename(_core.__file__).lower(),)  # noqa: PTH119

@@ -1,11 +1,14 @@
 """What a scan finds in a batch, for accumulators to add up."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Literal, NamedTuple, TypeAlias
 
 from hitrate import _core
+from hitrate._inputs.arguments import Place
 from hitrate._inputs.classes import Classes
 from hitrate._inputs.dtypes import Array, ArrayLike
+from hitrate._inputs.keys import Key, Keys
 from hitrate.errors import InputValueError, listed
 
 Form: TypeAlias = Literal["scores", "binary", "classes", "text", "signs", "ones"]
@@ -29,7 +32,14 @@ class Needs(NamedTuple):
     """Each class's hits and misses in the tally, and their pairs under `confusion`."""
     hits: bool = False
     outcomes: bool = False
+    fits: bool = False
+    """Each row's loss and confidence."""
+    samples: bool = False
+    """Each sample's sums, where rows have several axes or lie in clusters."""
+    joint: bool = False
+    """How the models' hits go together."""
     paired: bool = False
+    """Also how far two models' predictions and probabilities differ."""
 
     def __or__(self, other: "Needs") -> "Needs":
         return Needs(*map(max, self, other))
@@ -43,20 +53,29 @@ class Content(NamedTuple):
         columns: The number of classes, where the scores' shape gives it.
         found: The classes that the names of the columns gave.
         grouped: Whether rows had several axes, and so are not independent.
+        images: Whether rows look like the pixels of masks.
+        tags: Which of `by` and `cluster` came with them. None while there have been no rows.
     """
 
     form: Form | None = None
     columns: int | None = None
     found: Classes | None = None
     grouped: bool = False
+    images: bool = False
+    tags: tuple[str, ...] | None = None
 
     def joined(self, other: "Content") -> "Content":
         if other == self:
             return self
-        grouped = self.grouped or other.grouped
+        tags = other.tags if self.tags is None else self.tags
+        if other.tags not in (None, tags):
+            fact = "{argument} was given for some batches, and not for others."
+            odd = min({*(tags or ())} ^ {*(other.tags or ())})
+            raise InputValueError("unlike", fact, "Pass it with every batch.", argument=odd)
+        grouped, images = self.grouped or other.grouped, self.images or other.images
         for vague, definite in ((other, self), (self, other)):
             if vague._may_be(definite):
-                return definite._replace(grouped=grouped)
+                return definite._replace(grouped=grouped, images=images, tags=tags)
         fix = "Batches and merged states must be alike."
         if self.found and other.found:
             fix += " If the columns differ only in their order, pass {classes}."
@@ -88,37 +107,65 @@ class Content(NamedTuple):
         return _FORMS.get(self.form, f"{self.columns} score columns{names}")
 
 
-class Verdict(NamedTuple):
-    """One model's results on one batch. Those that were not needed are empty, or None.
+class Found(NamedTuple):
+    """What the core found for one model. Whatever was not needed is empty, or None.
 
     Attributes:
-        words: The class of each position in the results, where the batch's own text gave them.
         hits: 1, 0 or NaN for each row.
         outcomes: Each row's [label, prediction] as class positions.
-        y_true, y_pred: The batch, as arrays, tensors or numbered text.
+        losses, confidences: For each row, and NaN for an ignored one.
+        groups: The tally of each value of `by` that occurred.
     """
 
     tally: _core.Tally
-    hits: Array | None
-    outcomes: Array | None
+    hits: Array | None = None
+    outcomes: Array | None = None
+    losses: Array | None = None
+    confidences: Array | None = None
+    groups: Sequence[tuple[Key, _core.Tally]] = ()
+
+
+class Verdict(NamedTuple):
+    """One model's results on one batch.
+
+    Attributes:
+        words: The class of each position in the results, where the batch's own text gave them.
+        y_true, y_pred: The batch, as arrays, tensors or numbered text.
+    """
+
+    found: Found
     content: Content
     words: list[str] | None
     y_true: ArrayLike
     y_pred: ArrayLike
 
 
-class Paired(NamedTuple):
-    """The number of rows that each of two models got right."""
+class Joint(NamedTuple):
+    """How several models did on the same rows.
 
-    both: int
-    only_a: int
-    only_b: int
-    neither: int
-    ignored: int
+    Attributes:
+        hit_by_both: At [a, b], for a <= b, the number of rows that both models hit.
+        row_spreads: Those of `joint_quantities` over plain rows, where counts do not give them.
+        totals: The sum of the squared weights, if there are any, and then a pair's weighted sums
+            of equal predictions and of KL.
+    """
+
+    hit_by_both: Array
+    row_spreads: Array | None
+    totals: Sequence[float]
 
 
 class Verdicts(NamedTuple):
-    """Each model's verdict under its name in `Inputs.models`, and how two models compare."""
+    """Each model's verdict under its name in `Inputs.models`, and what they have in common.
+
+    Attributes:
+        sums: A line for each term and a column for each sample, as the crate's `Found` and `Joint`
+            have them. None for plain rows without clusters.
+        keys: The batch's tags.
+    """
 
     models: Mapping[str, Verdict]
-    paired: Paired | None = None
+    joint: Joint | None = None
+    sums: Array | None = None
+    keys: Mapping[str, Keys] = MappingProxyType({})
+    place: Place | None = None

@@ -1,36 +1,43 @@
-"""What a comparison says, whether as text or as HTML."""
+"""What a comparison says, in any view."""
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
-from hitrate._figures.comparison import ComparisonFigures
-from hitrate._views.phrases import NO_ROWS, NOT_INDEPENDENT, hits_in_rows, ignored_rows
-from hitrate._views.tables import UNDEFINED, Cell, Table, amount, cells, decimals_for, percent
+from hitrate._figures.comparison import ComparisonFigures, why_untested
+from hitrate._views.phrases import (
+    NO_ROWS,
+    hits_in_rows,
+    ignored_rows,
+    independent_units,
+    with_interval,
+)
+from hitrate._views.tables import (
+    UNDEFINED,
+    Cell,
+    Table,
+    amount,
+    cells,
+    class_name,
+    counted,
+    decimals_for,
+    number,
+    p_value,
+    percent,
+    span,
+)
 
 
 def describe_comparison(comparison: ComparisonFigures) -> Iterator[Table]:
-    difference, (low, high) = comparison.difference, comparison.interval()
-    decimals = decimals_for(difference)
-
-    def points(share: float) -> str:
-        return UNDEFINED if math.isnan(share) else f"{share * 100:+.{decimals}f}"
-
-    def model(name: str, accuracy: float, only: int) -> list[Cell]:
-        hits = hits_in_rows(comparison.both + only, comparison.count)
-        return cells(f"accuracy of {name}", percent(accuracy, decimals), hits)
-
-    interval = "" if math.isnan(low) else f", 95% interval {points(low)} to {points(high)}"
-    yield Table(
-        "<><",
-        [
-            cells("B minus A", points(difference), f"points{interval}"),
-            model("A", comparison.accuracy_a, comparison.only_a),
-            model("B", comparison.accuracy_b, comparison.only_b),
-            cells("p-value", _p_value(comparison.p_value), "exact two-sided McNemar test"),
-        ],
-        notes=[_verdict(comparison), *ignored_rows(comparison.ignored)],
-    )
-    if comparison.count:
+    rows = [*_accuracies(comparison), *_likeness(comparison), *_losses(comparison)]
+    notes = [_verdict(comparison)]
+    if comparison.names != ("A", "B"):
+        notes.insert(0, "A is {}, and B is {}.".format(*map(class_name, comparison.names)))
+    if comparison.has_labels:
+        notes += independent_units(comparison.samples, bool(comparison.sums.clusters))
+    notes += ["The percentages are weighted."] * comparison.weighted
+    yield Table("<><", rows, notes=[*notes, *ignored_rows(comparison.ignored)])
+    if comparison.count and comparison.has_labels:
         rows = [
             cells("A right", amount(comparison.both), amount(comparison.only_a)),
             cells("A wrong", amount(comparison.only_b), amount(comparison.neither)),
@@ -38,18 +45,54 @@ def describe_comparison(comparison: ComparisonFigures) -> Iterator[Table]:
         yield Table("<>>", rows, header=["", "B right", "B wrong"])
 
 
+def _accuracies(comparison: ComparisonFigures) -> Iterator[list[Cell]]:
+    if not comparison.has_labels:
+        return
+    decimals = decimals_for(comparison.difference)
+
+    def points(share: float) -> str:
+        return UNDEFINED if math.isnan(share) else f"{share * 100:+.{decimals}f}"
+
+    interval = with_interval(span(comparison.interval(), points))
+    yield cells(
+        "B minus A", points(comparison.difference), "points" + (interval and f", {interval}")
+    )
+    for name, accuracy, only in (
+        ("A", comparison.accuracy_a, comparison.only_a),
+        ("B", comparison.accuracy_b, comparison.only_b),
+    ):
+        hits = hits_in_rows(comparison.both + only, comparison.count)
+        yield cells(f"accuracy of {name}", percent(accuracy, decimals), hits)
+    test = "exact two-sided McNemar test" if comparison.is_counted else "two-sided paired t-test"
+    yield cells("p-value", p_value(comparison.p_value), test)
+
+
+def _likeness(comparison: ComparisonFigures) -> Iterator[list[Cell]]:
+    if (share := comparison.agreement) is not None:
+        agreement = percent(share, decimals_for(1 - share))
+        yield cells("agreement", agreement, "of the rows get the same prediction")
+    if comparison.kl is not None:
+        yield cells("KL(A || B)", number(comparison.kl), "nats")
+
+
+def _losses(comparison: ComparisonFigures) -> Iterator[list[Cell]]:
+    if comparison.loss_a is None:
+        return
+    signed = partial(number, signed=True)
+    yield cells("loss of A", number(comparison.loss_a), "")
+    yield cells("loss of B", number(comparison.loss_b), "")
+    interval = with_interval(span(comparison.interval(of="loss"), signed))
+    yield cells("B's minus A's", signed(comparison.loss_difference), interval)
+
+
 def _verdict(comparison: ComparisonFigures) -> str:
     if not comparison.count:
         return NO_ROWS
-    if not comparison.independent:
-        return f"No interval or p-value: {NOT_INDEPENDENT}"
-    if comparison.p_value >= 0.05:
+    if not comparison.has_labels:
+        return f"{counted(comparison.count, 'row was', 'rows were')} compared, without labels."
+    if math.isnan(comparison.p_value):
+        return f"No interval or p-value: {why_untested(comparison)}"
+    if comparison.verdict == "unclear":
         return "The difference is not significant at the 5% level."
-    better = "B" if comparison.difference > 0 else "A"
+    better = "B" if comparison.verdict == "better" else "A"
     return f"{better} is more accurate, and the difference is significant at the 5% level."
-
-
-def _p_value(p: float) -> str:
-    if math.isnan(p):
-        return UNDEFINED
-    return f"{p:.3g}" if p >= 1e-300 else "<1e-300"

@@ -29,16 +29,18 @@ _PAGE = """\
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>hitrate: {title}</title>
+<title>{title}</title>
 <style>
 :root {{ color-scheme: light dark; font-family: system-ui, sans-serif }}
 body {{ margin: 2rem auto; padding: 0 1rem; max-width: 60rem }}
-h1 {{ font-size: 1.2rem; overflow-wrap: anywhere }}
+h1 {{ font-size: 1.5rem; overflow-wrap: anywhere }}
+img {{ display: block; max-width: 100%; border-radius: 4px }}
 </style>
 <h1>{title}</h1>
-{fragment}
+{body}
 </html>
 """
+_BLOCK_END = "</div>\n"
 _BLUE = "66 133 244"
 
 
@@ -58,7 +60,7 @@ def _block(table: Table) -> str:
     title = _escape(table.title)
     if table.folded:
         return f"<details><summary>{title}</summary>{body}</details>\n"
-    return f"<div><strong>{title}</strong>{body}</div>\n"
+    return f"<div><strong>{title}</strong>{body}{_BLOCK_END}"
 
 
 def _row(tag: str, row: Iterable[Cell], align: str) -> str:
@@ -85,6 +87,10 @@ def _escape(text: str) -> str:
     return html.escape(text)
 
 
-def as_page(title: str, fragment: str) -> str:
-    """A whole document around what `as_html` gave."""
-    return _PAGE.format(title=_escape(title), fragment=fragment)
+def as_page(title: str, fragment: str, picture: str = "", missing: str = "") -> str:
+    """A whole document around what `as_html` gave, with a picture's URL or why there is none."""
+    figure = f'<img alt="Plots of this page\'s figures" src="{picture}">' if picture else ""
+    remark = f"<p><small>{_escape(missing)}</small></p>" if missing else ""
+    headline, _, details = fragment.partition(_BLOCK_END)
+    body = f"{headline}{_BLOCK_END}{figure}{details}{remark}"
+    return _PAGE.format(title=_escape(title), body=body)

@@ -1,15 +1,15 @@
 """A result as JSON text."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hitrate._views.shown import Shown, as_json
+from hitrate._views.figures import as_json
 
 
-def json_pieces(result: Shown) -> Iterator[str]:
-    """The JSON text of `result.to_dict()`, without holding a whole confusion matrix at once."""
-    for at, (name, value) in enumerate(result._named_figures().items()):
+def json_pieces(figures: Mapping[str, Any]) -> Iterator[str]:
+    """The JSON text of a result's figures, without holding a whole confusion matrix at once."""
+    for at, (name, value) in enumerate(figures.items()):
         yield f"{', ' if at else '{'}{json.dumps(name)}: "
         if isinstance(value, Iterator):
             yield "["

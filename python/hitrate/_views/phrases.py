@@ -1,12 +1,8 @@
-"""What reports and comparisons both say about their rows."""
+"""What reports, comparisons and rankings all say about their rows."""
 
 from hitrate._views.tables import counted
 
 NO_ROWS = "No rows were counted."
-NOT_INDEPENDENT = (
-    "rows have several axes, and the tokens of a sequence or the pixels of an image are not "
-    "independent."
-)
 
 
 def hits_in_rows(hits: int, rows: int) -> str:
@@ -15,3 +11,15 @@ def hits_in_rows(hits: int, rows: int) -> str:
 
 def ignored_rows(rows: int) -> list[str]:
     return [f"{counted(rows, 'row was', 'rows were')} ignored."] if rows else []
+
+
+def with_interval(ends: str) -> str:
+    return ends and f"95% interval {ends}"
+
+
+def independent_units(count: int | None, clustered: bool) -> list[str]:
+    """What the intervals take to be independent, unless that is the rows."""
+    if count is None or count < 2:
+        return []
+    unit = "clusters" if clustered else "samples, such as sequences or images"
+    return [f"Intervals are over {count:,} {unit}."]

@@ -1,7 +1,7 @@
 """Tables of formatted cells: all that the text and HTML views know of a result."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 UNDEFINED = "-"
@@ -37,7 +37,7 @@ def cells(*texts: str) -> list[Cell]:
     return [Cell(text) for text in texts]
 
 
-def class_name(label: int | str) -> str:
+def class_name(label: float | str) -> str:
     """The label, quoted and escaped if it would be invisible or could steer a terminal."""
     name = str(label)
     return name if name and name.isprintable() and name == name.strip() else repr(name)
@@ -74,6 +74,25 @@ def amount(value: float) -> str:
     if isinstance(value, int) or 100 <= value < 1e15:
         return f"{value:,.0f}"
     return f"{value:.3g}"
+
+
+def number(value: float | None, signed: bool = False) -> str:
+    """A loss or the like, to four significant digits."""
+    if value is None or math.isnan(value):
+        return UNDEFINED
+    sign = "+" * signed
+    return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e9 else f"{value:{sign}#.4g}"
+
+
+def p_value(p: float) -> str:
+    if math.isnan(p):
+        return UNDEFINED
+    return f"{p:.3g}" if p >= 1e-300 else "<1e-300"
+
+
+def span(interval: tuple[float, float], shown: Callable[[float], str] = percent) -> str:
+    """The ends of an interval, or nothing if there is none."""
+    return "" if math.isnan(interval[0]) else " to ".join(map(shown, interval))
 
 
 def counted(number: int, one: str, several: str) -> str:

@@ -8,7 +8,7 @@ from hitrate._views.tables import Table, shorten
 
 LINE_LENGTH = 80
 _LONGEST_NAME = 32
-_SIDES = {"<": "left", ">": "right"}
+SIDES = {"<": "left", ">": "right"}
 
 
 def as_text(tables: Iterable[Table]) -> str:
@@ -25,7 +25,7 @@ def _lines(table: Table) -> list[str]:
     grid = AsciiTable(rows)
     grid.outer_border = grid.inner_column_border = grid.inner_heading_row_border = False
     grid.padding_left, grid.padding_right = 0, 2
-    grid.justify_columns = {at: _SIDES[side] for at, side in enumerate(table.align)}
+    grid.justify_columns = {at: SIDES[side] for at, side in enumerate(table.align)}
     lines = [table.title] if table.title else []
     lines += map(str.rstrip, grid.table.splitlines())
     return lines + [textwrap.fill(note, LINE_LENGTH) for note in table.notes]

@@ -8,6 +8,9 @@ _COMMAND: Wording = {
     "ignore_class": Option("--ignore-class"),
     "classes": Option("--classes"),
     "threshold": Option("--threshold"),
+    "scores": Option("--scores", "--scores {}"),
+    "bins": Option("--bins"),
+    "clip": Option("--clip"),
     "predicted": "--predicted",
     "confusion": "--confusion",
     "ranked": "--ranked",
@@ -26,7 +29,9 @@ _COMMAND: Wording = {
 
 def explain(error: Exception) -> str:
     if isinstance(error, InputError):
-        message = str(error.worded(_COMMAND))
+        message = str(
+            error.worded({"by": "--by", "cluster": "--cluster", **error.wording, **_COMMAND})
+        )
     elif isinstance(error, OSError) and error.filename:
         message = f"{error.filename}: {error.strerror}."
     else:

@@ -13,7 +13,7 @@ import numpy as np
 from hitrate import _core
 from hitrate._inputs.dtypes import Array, ArrayLike, Shape, is_accepted
 from hitrate._inputs.frameworks import framework_of
-from hitrate._inputs.frameworks.protocol import Framework, T, Tensor
+from hitrate._inputs.frameworks.protocol import Framework, Tensor
 from hitrate._scoring.rule import Rule
 from hitrate._scoring.tensors import scan
 
@@ -35,15 +35,19 @@ def holds(value: ArrayLike) -> bool:
     return not ops.on_host(value) and is_accepted(ops.dtype(value))
 
 
-def score(
-    method: Callable[[_core.Rule, Array, Array, Array | None], T],
+def reduced(
     native: _core.Rule,
     rule: Rule,
     y_true: Array | Tensor,
     scores: Tensor,
     weight: Array | None,
-) -> T:
-    """What `method` would give for `scores` on the host. Only one-hot labels may be a tensor."""
+    reference: Tensor = None,
+) -> tuple[_core.Rule, Array, Array]:
+    """A rule, labels and verdicts, for which the core finds what it would for `scores` on the host.
+
+    Only one-hot labels may be a tensor. If the rule has a loss, `reference` may be another model's
+    scores on the same device, and the verdicts then have each row's KL(reference || scores).
+    """
     weight_shape = None if weight is None else weight.shape
     rows = tuple(native.rows(tuple(y_true.shape), tuple(scores.shape), weight_shape))
     axis = rule.axis % len(scores.shape)
@@ -58,9 +62,9 @@ def score(
     native = counting.native()
     # The core checks the labels and looks them up. It needs no real verdicts for that.
     blank = np.broadcast_to(np.int32(0), (*rows, 2))
-    outcomes: Any = native.verdicts(y_true, blank, weight, hits=False, outcomes=True)[2]
+    outcomes: Any = native.run(y_true, blank, weight, outcomes=True)[1][1]
     verdicts = _scan_pieces(_score_scan, rule, scores, rows, outcomes[..., 0])
-    return method(native, y_true, verdicts, weight)
+    return native, y_true, verdicts
 
 
 def is_whole(tensor: Tensor) -> bool:

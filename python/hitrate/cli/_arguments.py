@@ -1,0 +1,65 @@
+"""From the command line to a call's inputs and options."""
+
+from argparse import Namespace
+from typing import Any
+
+from hitrate import sources
+from hitrate._inputs.arguments import Inputs, tags_of
+from hitrate._inputs.options import Options
+from hitrate._inputs.ragged import SampleFiles
+from hitrate.errors import InputValueError
+
+_PARAMETERS = {"score": ["y_pred"], "compare": ["pred_a", "pred_b"]}
+
+
+def inputs_of(given: Namespace) -> Inputs:
+    """A ranking's models are under their sources' names."""
+
+    def opened(source: str | None) -> sources.Source | None:
+        id: Any = False if given.by_position else given.id
+        return None if source is None else sources.open(source, id=id)
+
+    names = _PARAMETERS.get(given.command, given.models)
+    if repeated := [name for name in set(names) if names.count(name) > 1]:
+        raise InputValueError("option", "{source} is listed twice.", source=min(repeated))
+    y_true = opened(given.y_true)
+    models = dict(zip(names, map(opened, given.models), strict=True))
+    if given.by != "file":
+        by: object = opened(given.by)
+    elif isinstance(y_true, SampleFiles):
+        by = list(y_true.stems)
+    else:
+        fix = "For a column of a table, name both, as in run.csv:file."
+        raise InputValueError("option", "--by file is for folders of PNG masks.", fix)
+    return Inputs(y_true, models, opened(given.sample_weight), tags_of(by, opened(given.cluster)))
+
+
+def options_of(given: Namespace) -> Options:
+    classes = None
+    if given.classes is not None:
+        from hitrate.cli._classes import read_classes
+
+        classes = read_classes(given.classes)
+    options = Options.checked(
+        k=given.k,
+        axis=None if given.predicted else "auto" if given.axis is None else given.axis,
+        ignore_class=given.ignore_class,
+        classes=classes,
+        confusion=given.confusion,
+        threshold=given.threshold,
+        ranked=given.ranked,
+        scores=given.scores,
+        bins=given.bins,
+        clip=given.clip,
+    )
+    if given.hits and options != Options():
+        fact = "With --hits, there are no labels or scores for the other options to apply to."
+        raise InputValueError("option", fact, "Only --weights, --cluster and the pairing do.")
+    return Options(axis=None, hits=True) if given.hits else options
+
+
+def with_ids(given: Namespace, inputs: Inputs, options: Options) -> tuple[Inputs, str | None]:
+    """The inputs with any column that names each sample, and that column's name."""
+    if isinstance(inputs.y_true, SampleFiles):
+        return inputs._replace(tags={**inputs.tags, "id": list(inputs.y_true.stems)}), "file"
+    return inputs, None
