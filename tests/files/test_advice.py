@@ -223,7 +223,19 @@ ON_THE_COMMAND = [
         "a [b-c]",
         "a b",
     ),
-    ("use column1, column2", ["x,x\n0,0\n1,1\n1,0\n"], "a:x a:x", "a:column1 a:column2"),
+    ("use column1, column2", ["y,y\n0,0\n1,1\n1,0\n"], "a:y a:y", "a:column1 a:column2"),
+    (
+        "or list the numbers in --classes",
+        ["x,x\n0,0\n1,1\n1,0\n"],
+        "a:column1 a:column2",
+        "a:column1 a:column2 --classes 0,1",
+    ),
+    (
+        "if it is data, use a:column1 and list every class",
+        ["x,x\n1,1\n1,0\n"],
+        "a:column1 a:column2",
+        "a:column1 a:column2 --classes x,0,1",
+    ),
 ]
 
 

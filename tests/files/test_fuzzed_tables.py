@@ -66,11 +66,13 @@ def test_no_row_is_taken_for_a_title_or_a_header(separator):
     for seed in SEEDS[::2]:
         rng = np.random.default_rng(seed)
         above = pick(rng, [[], [["label", "pred"]], [["Run 7"], [], ["label", "pred"]]])
-        # A first line of words above nothing but numbers or booleans is a header.
-        words = ["gold", "test", "cat", "dog", "#", "NA", "n", *["1", "2", "true"] * bool(above)]
+        words = ["gold", "test", "cat", "dog", "#", "NA", "n", "1", "2", "true"]
         rows = rng.choice(rng.choice(words, 3), (rng.integers(2, 12), 2)).tolist()
         Path("run.txt").write_text("".join(separator.join(row) + "\n" for row in above + rows))
         counted = count("run.txt", ("", "") if above else (":column1", ":column2"))
         assert counted in (None, len(rows)), (seed, above + rows)
         scored += counted is not None
+        listed = sorted({cell for row in rows for cell in row})
+        counted = count("run.txt", (":column1", ":column2"), classes=listed)
+        assert counted in (None, len(rows)), (seed, above + rows)
     assert scored

@@ -482,3 +482,41 @@ def test_a_loss_among_named_logits_is_not_a_class(run, check):
     with pytest.raises(ValueError, match="'loss'"):
         hitrate.evaluate(run[0], hitrate.open("logits.csv"))
     check(f"labels.npy logits.csv:{','.join(NAMES)}")
+
+
+@pytest.mark.parametrize("below", ["1,1\n2,1\n", "true,true\nfalse,true\n"])
+def test_words_above_a_few_classes_may_be_a_row(command, below):
+    write("run.csv", "cat,cat\n" + below)
+    command.refuses("score run.csv:column1 run.csv:column2", "may be a header or data")
+    classes = ",".join(dict.fromkeys(["cat", *below.replace(",", " ").split()]))
+    report = command.json(f"score run.csv:column1 run.csv:column2 --classes {classes}")
+    assert (report["hits"], report["count"]) == (2, 3)
+
+
+def test_columns_by_position_work_below_a_header(command):
+    write("run.csv", "answer,guess\n" + "1,1\n0,1\n" * 10)
+    assert command.json("score run.csv:column1 run.csv:column2")["count"] == 20
+    write("labels.csv", "answer\n1\n0\n")
+    write("guesses.txt", "1\n1\n")
+    assert command.json("score labels.csv:column1 guesses.txt")["count"] == 2
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.jsonl"])
+@pytest.mark.parametrize("rows_before", [0, 600])
+@pytest.mark.parametrize("large", [2**51, 2**53 + 1, -(2**62)])
+def test_a_label_that_a_float_may_round(command, name, rows_before, large):
+    table = pd.DataFrame({"label": [1] * rows_before + [large], "pred": 1})
+    write("run.csv", table.to_csv(index=False))
+    write("run.jsonl", table.to_json(orient="records", lines=True))
+    line = rows_before + 1 + (name == "run.csv")
+    command.refuses(
+        f"score {name} {name}", f"line {line}, column 'label'", "too large", "--classes"
+    )
+    report = command.json(f"score {name} {name} --classes=1,{large}")
+    assert (report["hits"], report["count"]) == (rows_before, rows_before + 1)
+
+
+def test_a_line_that_is_too_long(command, monkeypatch):
+    monkeypatch.setattr("hitrate.sources.formats.lines._MOST_LINE_BYTES", 2**20)
+    write("run.csv", "label,pred\n" + "1" * 2**21)
+    command.refuses("score run.csv run.csv", "more than 1 MiB")

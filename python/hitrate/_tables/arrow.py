@@ -11,7 +11,7 @@ from hitrate import _core
 from hitrate._inputs.dtypes import Array, ArrayLike
 from hitrate._inputs.planes import Planes
 from hitrate._inputs.text import Text
-from hitrate._tables.table import SAMPLE_ROWS, Batch, Column, Table
+from hitrate._tables.table import FLOAT_IDS_END, SAMPLE_ROWS, WRITTEN_NUMBER, Batch, Column, Table
 from hitrate.errors import InputValueError
 
 _MOST_PLANES = 256
@@ -59,6 +59,8 @@ class ArrowBatch:
             raise self._fault(
                 column, 0, "cannot be read from there on: {cause!s:.200}", error
             ) from None
+        if column.is_class and column.type == WRITTEN_NUMBER and not is_text:
+            self._check_exact(column, flat)
         return flat.reshape(len(self), *lengths)
 
     def matrix(self, columns: Sequence[Column]) -> ArrayLike:
@@ -93,6 +95,13 @@ class ArrowBatch:
         value = self._data.column(column.key)[row].as_py()
         is_text = isinstance(value, bytes) and column.kind != "other"
         return value.decode(errors="replace").strip() if is_text else value
+
+    def _check_exact(self, column: Column, ids: Any) -> None:
+        """The core would refuse these too, but would quote them as a float has rounded them."""
+        if max(-float(ids.min(initial=0)), ids.max(initial=0)) >= FLOAT_IDS_END:
+            row = int(((ids <= -FLOAT_IDS_END) | (ids >= FLOAT_IDS_END)).argmax())
+            fix = "If it is a class, list every class in {classes}."
+            raise self._fault(column, row, f"holds a number too large for a class id. {fix}")
 
     def _flat(self, column: Column) -> pa.Array:
         """The innermost values, once every list is known to be as long as the first."""

@@ -50,8 +50,10 @@ def _with_ways_to_say(
     assert table.doubt is not None
     cells, above_numbers = table.doubt
     fix = (
-        "If the first line of {table} is a header, name a column, as in {table}:{first}; "
-        "if it is data, use {table}:column1" + " and list every class in {classes}" * above_numbers
+        "If the first line of {table} is a header, name a column, as in {table}:{first}"
+        + ", or list the numbers in {classes}" * above_numbers
+        + "; if it is data, use {table}:column1"
+        + " and list every class in {classes}" * above_numbers
     )
     details |= {"table": table.name, "cells": listed(cells), "first": cells[-1]}
     return InputValueError(kind, fact, f"{fix}.{also}", **details)

@@ -12,7 +12,7 @@ from hitrate._inputs.text import value_of
 from hitrate._tables import choice as choose
 from hitrate._tables import matching
 from hitrate._tables.request import Choice, Evidence, Request
-from hitrate._tables.table import WRITTEN_NUMBER, Column
+from hitrate._tables.table import FLOAT_IDS_END, WRITTEN_NUMBER, Column
 from hitrate.errors import InputValueError
 
 _NO_VALUE = r"(?i)\W*|#\S+|n/?a|nan|null|none|<na>"
@@ -221,9 +221,7 @@ def _settle_kinds(
                 choices[name], has_text = _as_kind(choices[name], "fractions", "text"), False
         as_text = [n for n in of_classes if has_text and all_classes and not requests[n].in_memory]
     else:
-        beyond_floats = (
-            max(map(abs, classes.ids or [0])) >= 2**53
-        )  # Files' numbers are read as those.
+        beyond_floats = max(map(abs, classes.ids or [0])) >= FLOAT_IDS_END
         as_text = [
             name
             for name, each in of_classes.items()
@@ -243,6 +241,9 @@ def _settle_kinds(
     for name, chosen in choices.items():
         if chosen.columns[1:] and any(column.kind == "text" for column in chosen.columns):
             choices[name] = _as_kind(chosen, "text", "whole")
+        first, *others = chosen.columns
+        if "y_true" in choices and name in of_classes and not others and first.kind != "lists":
+            choices[name] = chosen._replace(columns=[first._replace(is_class=True)])
 
 
 def _has_slips(columns: Sequence[Column], options: Options, words_may_be_classes: bool) -> bool:

@@ -11,11 +11,15 @@ from hitrate._inputs.lazy import Source
 
 SAMPLE_ROWS = 500
 """How many of a table's first rows are looked at to decide what its columns mean."""
+ROWS_TO_TELL = 20
+"""In fewer rows, values may fit a pattern by chance."""
 
 MOST_GAPS = 100_000
 """How many of a file's empty rows are noted."""
 WRITTEN_NUMBER = "number"
 """The type of a column of numbers in a text file."""
+FLOAT_IDS_END = 2**51
+"""Such numbers may be read as floats, which the core takes for class ids only below this."""
 
 Kind: TypeAlias = Literal["whole", "fractions", "text", "lists", "other"]
 
@@ -30,6 +34,7 @@ class Column(NamedTuple):
         sample: Its first values, in the dtype that they are saved in. Text is `object`.
         type: What its table calls its type.
         is_index: Whether the table marks it as an index.
+        is_class: Whether the call reads it as one class for each row.
     """
 
     key: Any
@@ -38,6 +43,7 @@ class Column(NamedTuple):
     sample: Array
     type: str = ""
     is_index: bool = False
+    is_class: bool = False
 
     @classmethod
     def of(cls, key: Any, name: str, sample: Array, **more: Any) -> Self:

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import charset_normalizer
-
 from hitrate.errors import InputValueError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -12,6 +10,10 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 def encoding_of(path: Path, head: bytes) -> str:
     """`head` is the start of the file, and ends with a whole character."""
+    if head.isascii() and b"\0" not in head:
+        return _ENCODINGS[0]
+    import charset_normalizer  # It takes longer to import than most files take to score.
+
     # Class names need not look like a language, so no text is too odd to fit.
     fitting = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=float("inf"))
     names = {name for match in fitting for name in match.could_be_from_charset}

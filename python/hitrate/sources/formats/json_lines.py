@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.json
 
 from hitrate._tables.arrow import describe
-from hitrate._tables.table import SAMPLE_ROWS, WRITTEN_NUMBER, Column, Hints
+from hitrate._tables.table import WRITTEN_NUMBER, Column, Hints
 from hitrate.errors import InputValueError
 from hitrate.sources.formats.lines import Chunk, Lines
 from hitrate.sources.formats.table_file import TableFile
@@ -23,7 +23,7 @@ _UNFIT = (pa.ArrowException, OverflowError, UnicodeError)
 class JsonLinesFile(TableFile):
     def __init__(self, path: Path, hints: Hints) -> None:
         self.path, self._lines = path, Lines(path)
-        rows = dict(self._objects(self._lines.head(SAMPLE_ROWS), 1))
+        rows = dict(self._objects(self._lines.head, 1))
         # Arrow would refuse a whole file for one field of mixed types, which may not be needed.
         self.columns, self._types = [], {}
         for key in dict.fromkeys(key for row in rows.values() for key in row):
@@ -47,19 +47,20 @@ class JsonLinesFile(TableFile):
             types | {c.key: _widened(types[c.key]) for c in values if c.kind != "text"}
         )
         options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore")
-        for at, chunk in enumerate(self._lines.chunks()):
+
+        def parse(chunk: Chunk) -> pa.Table:
             read = pyarrow.json.ReadOptions(block_size=chunk.piece_bytes(len(schema)))
             try:
-                table = pyarrow.json.read_json(chunk.buffer(), read, options)
+                return pyarrow.json.read_json(chunk.buffer(), read, options)
             except pa.ArrowInvalid:
-                table = self._parse_carefully(chunk, schema)
-            self._lines.note_rows(at, table.num_rows)
-            yield table
+                return self._parse_carefully(chunk, schema)
+
+        return self._lines.parsed(parse)
 
     def place(self, row: int) -> str:
-        chunk, within = self._lines.chunk_with(row)
+        chunk = self._lines.chunk_with(row)
         filled = [at for at, line in enumerate(chunk.decoded(), chunk.first_line) if line.strip()]
-        return f"line {filled[min(within, len(filled) - 1)]}"
+        return f"line {filled[min(row - chunk.first_row, len(filled) - 1)]}"
 
     def _parse_carefully(self, chunk: Chunk, schema: pa.Schema) -> pa.Table:
         """Python's parser is slower, but takes the NaN that Python writes, and names a bad line."""

@@ -1,29 +1,25 @@
 """A text file as UTF-8, in chunks of whole lines. Libraries decompress and decode it."""
 
-import bisect
-import codecs
-import itertools
-import re
-from collections.abc import Iterator
+import io
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from hitrate._inputs.dtypes import Array
+from hitrate._tables.table import SAMPLE_ROWS
 from hitrate.errors import InputValueError
 from hitrate.sources.encoding import encoding_of
 from hitrate.sources.formats import COMPRESSIONS
 
-MAX_LINE_BYTES = 16 * 2**20
 CHUNK_BYTES = 4 * 2**20
-_HEAD_BYTES = 2**16
-_LINE = rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+"
+_MOST_LINE_BYTES, _MOST_CELL_BYTES, _HEAD_BYTES = 16 * 2**20, 2**17, 2**17
 
 
 class Chunk(NamedTuple):
     first_line: int
+    first_row: int
     text: bytes
     lines: int
 
@@ -35,99 +31,70 @@ class Chunk(NamedTuple):
 
     def piece_bytes(self, columns: int) -> int:
         """What each of Arrow's threads takes. It must hold a line, and each column has a cost."""
-        return min(
-            max(2**20, 2**12 * columns, 8 * len(self.text) // (self.lines or 1)), len(self.text) + 1
-        )
-
-    def without_empty_lines(self, separator: str) -> "tuple[Chunk, Array]":
-        """Also without spaces that align columns. Says how many lines remain above each gap."""
-        lines, padding = self.text.splitlines(), f" \t{separator}".encode()
-        is_filled = [bool(line.strip(padding)) for line in lines]
-        kept = itertools.compress(map(bytes.strip, lines) if separator == " " else lines, is_filled)
-        text, empty = b"\n".join(kept), np.flatnonzero(np.logical_not(is_filled))
-        while separator == " " and b"  " in text:
-            text = text.replace(b"  ", b" ")
-        return self._replace(text=text, lines=len(lines) - len(empty)), empty - np.arange(
-            len(empty)
-        )
+        size = len(self.text)
+        return max(2**20, min(2**12 * columns, size // 2 + 1), 8 * size // (self.lines or 1))
 
     def decoded(self) -> list[str]:
-        return [line.decode(errors="replace") for line in self.text.splitlines(keepends=True)]
+        return [line.decode("utf-8-sig", "replace") for line in self.text.splitlines(True)]
 
 
 class Lines:
-    """Reads a file from its start any number of times, and remembers which chunk has which row."""
+    """`head` has the first lines. Chunks leave out `skip` of them, and suit so many `columns`."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.skip, self.columns = path, 0, 1
         with self._bytes() as stream:
-            head = stream.read(_HEAD_BYTES * 16)
-        if len(head) == _HEAD_BYTES * 16 and (end := head.rfind(b"\n")) > 0:
-            head = head[: end + end % 2]  # A whole number of characters, in UTF-16 too.
-        self._encoding = encoding_of(path, head)
-        self._first_rows = [0]
+            start = stream.read(8 * _HEAD_BYTES)
+        if len(start) == 8 * _HEAD_BYTES and (end := start.rfind(b"\n")) > 0:
+            start = start[: end + end % 2]  # A whole number of characters, in UTF-16 too.
+        self._encoding = encoding_of(path, start)
+        self._ends_in_returns = start.count(b"\r") > 2 * start.count(b"\n")
+        with self._text() as stream:
+            self._head = stream.read(_HEAD_BYTES) + b"".join(self._line(stream) for _ in range(8))
+        self.head = Chunk(1, 0, self._head, 0).decoded()[:SAMPLE_ROWS]
+        self._first_rows = {0: 0}
 
-    def head(self, most: int) -> list[str]:
-        """The first lines: `most` of them, or fewer if they are long."""
-        lines: list[str] = []
-        for size, chunk in enumerate(self.chunks(size=_HEAD_BYTES)):
-            lines += chunk.decoded()
-            if len(lines) >= (most if size < 1 else 64 if size < 16 else 8):
-                break
-        return lines[:most]
+    def parsed(self, parse: Callable[[Chunk], pa.Table]) -> Iterator[pa.Table]:
+        for at, chunk in enumerate(self._chunks()):
+            table = parse(chunk)
+            self._first_rows[at + 1] = chunk.first_row + len(table)
+            yield table
 
-    def chunks(
-        self, skip: int = 0, quoted: bool = False, size: int | None = None
-    ) -> Iterator[Chunk]:
-        """All but the first `skip` lines. If cells may be `quoted`, none is cut in two."""
-        line, rest = 1, b""
-        with pa.transcoding_input_stream(self._bytes(), self._encoding, "utf_8") as stream:
-            more = stream.read(size or CHUNK_BYTES).removeprefix(codecs.BOM_UTF8)
-            while text := rest + more:
-                more = stream.read(size or CHUNK_BYTES)
-                end = _last_break(text, quoted) if more else len(text)
-                text, rest = text[:end], text[end:]
-                if len(rest) > MAX_LINE_BYTES:
-                    fact = "{path} has a line of more than {limit} MiB."
-                    raise InputValueError(
-                        "file", fact, path=str(self.path), limit=MAX_LINE_BYTES >> 20
-                    )
-                if line <= skip:
-                    skipped = list(itertools.islice(re.finditer(_LINE, text), skip + 1 - line))
-                    line, text = line + len(skipped), text[skipped[-1].end() if skipped else 0 :]
-                if text:
-                    lines = _count_lines(text)
-                    yield Chunk(line, text, lines)
-                    line += lines
+    def chunk_with(self, row: int) -> Chunk:
+        """The chunk that holds a row which has been parsed."""
+        return next(c for at, c in enumerate(self._chunks(), 1) if row < self._first_rows[at])
 
-    def note_rows(self, chunk: int, rows: int) -> None:
-        if chunk + 1 == len(self._first_rows):
-            self._first_rows.append(self._first_rows[-1] + rows)
+    def _chunks(self) -> Iterator[Chunk]:
+        at, line, size = 0, self.skip + 1, CHUNK_BYTES * min(1 + self.columns // 400, 4)
+        with self._text() as stream:
+            stream.read(sum(map(len, self._head.splitlines(True)[: self.skip])))
+            while text := stream.read(size) + self._line(stream):
+                # A line break between quotes ends no row. If none closes, it was only a character.
+                quotes, rest = b'"' in text and _count(text, b'"'), b""
+                while quotes % 2 and len(rest) < _MOST_CELL_BYTES and (more := self._line(stream)):
+                    quotes, rest = quotes + more.count(b'"'), rest + more
+                text += rest
+                returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
+                lines = _count(text, b"\n") + returns + (not text.endswith((b"\n", b"\r")))
+                yield Chunk(line, self._first_rows[at], text, lines)
+                at, line = at + 1, line + lines
 
-    def chunk_with(self, row: int, skip: int = 0, quoted: bool = False) -> tuple[Chunk, int]:
-        """The chunk that holds a row which has been noted, and the row's position in it."""
-        at = bisect.bisect_right(self._first_rows, row) - 1
-        return next(itertools.islice(self.chunks(skip, quoted), at, None)), row - self._first_rows[
-            at
-        ]
+    def _line(self, stream: io.BufferedReader) -> bytes:
+        if len(line := stream.readline(_MOST_LINE_BYTES + 1)) > _MOST_LINE_BYTES:
+            fact = "{path} has a line of more than {limit} MiB."
+            raise InputValueError("file", fact, path=str(self.path), limit=_MOST_LINE_BYTES >> 20)
+        return line
+
+    def _text(self) -> io.BufferedReader:
+        stream = pa.transcoding_input_stream(self._bytes(), self._encoding, "utf_8")
+        if self._ends_in_returns:
+            stream = pa.TransformInputStream(stream, lambda part: bytes(part).replace(b"\r", b"\n"))
+        return io.BufferedReader(stream)
 
     def _bytes(self) -> pa.NativeFile:
         compression = COMPRESSIONS.get(self.path.suffix.lower())
         return pa.input_stream(pa.OSFile(str(self.path)), compression)
 
 
-def _count_lines(text: bytes) -> int:
-    returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-    feeds = np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n"))  # Quicker than `count`.
-    return int(feeds) + returns + (not text.endswith((b"\n", b"\r")))
-
-
-def _last_break(text: bytes, quoted: bool) -> int:
-    """Where the last whole row ends. If no quote nearby closes, it was only a character."""
-    newline = b"\n" if b"\n" in text else b"\r"
-    last = end = text.rfind(newline, 0, len(text) - (newline == b"\r")) + 1
-    quotes = text.count(b'"', 0, end) if quoted and b'"' in text else 0
-    while quotes % 2 and end and last - end < 2 * _HEAD_BYTES:
-        end, before = text.rfind(newline, 0, end - 1) + 1, end
-        quotes -= text.count(b'"', end, before)
-    return last if quotes % 2 or (not end and last > 2 * _HEAD_BYTES) else end
+def _count(text: bytes, byte: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))  # Quicker than count.
