@@ -1,6 +1,8 @@
-"""Join tables on an id. Each is copied to a temporary file, and read from it in any order."""
+"""Join tables on an id. Scores are copied to a temporary file, and read from it in any order."""
 
+import functools
 from collections.abc import Mapping, Sequence
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -29,8 +31,10 @@ class Joined(Source):
         self.name, self._selection = selection.table.name, selection
         self._words: dict[Any, int] = {}
         self._is_text = selection.dtype == object
-        self._spill = Spill()
         self._stored = np.dtype(np.int32) if self._is_text else selection.dtype
+        # Classes take less memory than their ids do, and are quicker to reorder there.
+        self._spill = None if selection.columns[0].is_class else Spill()
+        self._pieces: list[Array] = []
 
     def take_in(self, values: Any) -> None:
         values = renumbered(values, self._words) if self._is_text else np.asarray(values)
@@ -38,10 +42,16 @@ class Joined(Source):
             raise InputValueError(
                 "shards", "The shards of {table} differ in type.", table=self.name
             )
-        self._spill.write(np.ascontiguousarray(values, self._stored))
+        if self._spill:
+            self._spill.write(np.ascontiguousarray(values, self._stored))
+        else:
+            self._pieces.append(_narrowed(values))
 
     def finish(self, rows: int, order: Array | None) -> None:
-        self._values = self._spill.mapped((rows, *self._selection.row_shape), self._stored)
+        shape, pieces, self._pieces = (rows, *self._selection.row_shape), self._pieces, []
+        self._values = (
+            self._spill.mapped(shape, self._stored) if self._spill else np.concatenate(pieces)
+        )
         self._order, self._word_list, self.mapped = order, list(self._words), order is None
 
     @property
@@ -50,7 +60,7 @@ class Joined(Source):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._selection.dtype
+        return self._selection.dtype if self._is_text else self._values.dtype
 
     def read(self, block: Block) -> Any:
         rows, *others = block
@@ -58,7 +68,7 @@ class Joined(Source):
             self._values[rows] if self._order is None else self._values.take(self._order[rows], 0)
         )
         values = values[(slice(None), *others)]
-        return Text(values, self._word_list) if self._is_text else values
+        return Text(values.astype(np.int32), self._word_list) if self._is_text else values
 
     def locate(self, row: Shape) -> tuple[str, Shape]:
         first = row[0] if self._order is None else int(self._order[row[0]])
@@ -69,27 +79,49 @@ def join(
     selections: Mapping[str, Selection], ids: Mapping[Table, Sequence[Column]]
 ) -> dict[str, Source]:
     """Each argument as a lazy array, in the order of the first of the tables in `ids`."""
+    from concurrent.futures import ThreadPoolExecutor  # It would slow the start of other calls.
+
     joined = {name: Joined(selection) for name, selection in selections.items()}
-    first: tuple[Table, Array] | None = None
-    for table, columns in ids.items():
+    stop = Event()
+
+    def read(table: Table) -> Array:
         own = {name: each for name, each in selections.items() if each.table is table}
         pieces, start = [], 0
-        for batch in table.batches([c for each in own.values() for c in each.columns], columns):
-            keys, *more = (_keys(batch, column, table, start) for column in columns)
+        for batch in table.batches([c for each in own.values() for c in each.columns], ids[table]):
+            keys, *more = (_keys(batch, column, table, start) for column in ids[table])
             for each in more:
                 keys = keys * _MIXER + each
             pieces.append(keys)
             start += len(keys)
             for name, selection in own.items():
                 joined[name].take_in(selection.values(batch))
-        keys, order = np.concatenate(pieces), None
-        if first is None:
-            first = table, keys
-        elif (order := _core.match_keys(first[1], keys)) is None:
-            raise _mismatch(dict([first, (table, keys)]), ids)
-        for name in own:
-            joined[name].finish(len(keys), order)
+            if stop.is_set():
+                break
+        return np.concatenate(pieces)
+
+    # The threads end within the call, so a later fork inherits none.
+    readers = min(len(ids), threads := _core.get_num_threads())
+    share = functools.partial(_core.limit_this_thread, threads // readers)
+    with ThreadPoolExecutor(readers, initializer=share) as pool:
+        try:
+            keys = dict(zip(ids, pool.map(read, ids), strict=True))
+        finally:
+            stop.set()  # After an error or Ctrl-C, the other tables need not be read to their end.
+    first, *others = keys
+    orders = {table: _core.match_keys(keys[first], keys[table]) for table in others}
+    for table in (each for each in others if orders[each] is None):
+        raise _mismatch({first: keys[first], table: keys[table]}, ids)
+    for name, selection in selections.items():
+        joined[name].finish(len(keys[first]), orders.get(selection.table))
     return dict(joined)
+
+
+def _narrowed(values: Array) -> Array:
+    """Integers in the smallest signed type that holds them."""
+    if values.dtype.kind != "i":
+        return values
+    lowest = min(int(values.min(initial=0)), -1 - int(values.max(initial=0)))
+    return values.astype(np.min_scalar_type(lowest))
 
 
 def _keys(batch: Batch, column: Column, table: Table, start: int) -> Array:
