@@ -83,7 +83,7 @@ class DelimitedFile(TableFile):
             return Column.of(key, name, np.array(texts, object))
         if texts and all(map(cells.is_integer, texts)):  # Floats would merge ids of many digits.
             return Column(key, name, "whole", np.array(list(map(int, texts))), WRITTEN_NUMBER)
-        sample = np.array([*cells.numbers_among(text or "nan" for text in texts)])
+        sample = np.array([text.replace(",", ".") or "nan" for text in texts], np.float64)
         return Column.of(key, name, sample, type=WRITTEN_NUMBER)
 
     def _is_number(self, text: str) -> bool:

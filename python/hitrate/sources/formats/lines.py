@@ -31,8 +31,8 @@ class Chunk(NamedTuple):
 
     def piece_bytes(self, columns: int) -> int:
         """What each of Arrow's threads takes. It must hold a line, and each column has a cost."""
-        size = len(self.text)
-        return max(2**20, min(2**12 * columns, size // 2 + 1), 8 * size // (self.lines or 1))
+        pieces = min(4 if columns < 2048 else 2, 1 + self.lines // 8)
+        return max(2**20, len(self.text) // pieces + 1)
 
     def decoded(self) -> list[str]:
         return [line.decode("utf-8-sig", "replace") for line in self.text.splitlines(True)]
@@ -65,7 +65,7 @@ class Lines:
         return next(c for at, c in enumerate(self._chunks(), 1) if row < self._first_rows[at])
 
     def _chunks(self) -> Iterator[Chunk]:
-        at, line, size = 0, self.skip + 1, CHUNK_BYTES * min(1 + self.columns // 400, 4)
+        at, line, size = 0, self.skip + 1, CHUNK_BYTES * (1 if self.columns < 256 else 4)
         with self._text() as stream:
             stream.read(sum(map(len, self._head.splitlines(True)[: self.skip])))
             while text := stream.read(size) + self._line(stream):
