@@ -1,17 +1,19 @@
 """Keras's accuracy metrics: objects that count hits over any number of batches."""
 
 import copy
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from hitrate import _core
-from hitrate._counting.state import Stateful, add_tally, load_tally, refuse_model_compile
+from hitrate._counting.state import Stateful, add_tally, damaged, load_tally, refuse_model_compile
 from hitrate._figures.values import Count, Value
 from hitrate._inputs.checks import IgnoredIds, Ties, must
 from hitrate._inputs.dtypes import FLOATS, ArrayLike
 from hitrate._running.measure import Measure
 from hitrate._scoring.rule import native_k
+from hitrate._tables.order import ColumnOrder
 from hitrate.errors import InputTypeError
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ class Metric(Stateful):
     """
 
     _default_name: str
+    _format = 3
 
     def __init__(self, name: str | None, dtype: "DTypeLike | None", measure: Measure) -> None:
         if not isinstance(name, str | None):
@@ -36,7 +39,7 @@ class Metric(Stateful):
         self.name = name or self._default_name
         self.dtype = _check_dtype(dtype)
         self._measure = measure
-        self._tally = self._no_counts()
+        self._tally, self._order = self._no_counts(), ColumnOrder()
 
     def update_state(
         self, y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike = None
@@ -49,7 +52,7 @@ class Metric(Stateful):
             sample_weight: A scalar, or an array that matches the rows' leading axes. A row of
                 weight 0 is ignored.
         """
-        self._tally.add(self._measure.tally(y_true, y_pred, sample_weight))
+        self._tally.add(self._measure.tally(y_true, y_pred, sample_weight, self._order))
 
     def result(self) -> Value:
         """`total / count`, or 0.0 when nothing has been counted."""
@@ -75,11 +78,16 @@ class Metric(Stateful):
         return self._total_and_count()[1]
 
     def reset_state(self) -> None:
-        self._tally = self._no_counts()
-        self._measure.forget_columns()
+        self._tally, self._order = self._no_counts(), ColumnOrder()
 
     def get_config(self) -> dict[str, Any]:
         return {"name": self.name, "dtype": self.dtype, **self._options()}
+
+    def state_dict(self) -> dict[str, Any]:
+        """Everything counted so far, as plain JSON types that later releases can load."""
+        state = super().state_dict()
+        # Only an order of columns needs the newer format.
+        return state if "column_classes" in state["counts"] else {**state, "format": 1}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}={self.result():.6g} count={self.count}>"
@@ -98,17 +106,30 @@ class Metric(Stateful):
         return copy.deepcopy(self._measure.settings)
 
     def _merge(self, others: list[Self]) -> None:
-        merged = self._no_counts()
+        merged, order = self._no_counts(), ColumnOrder(self._order.names)
         for other in others:
             add_tally(merged, other._tally)
+            order.adopt(other._order.names)
         add_tally(self._tally, merged)
+        self._order.adopt(order.names)
 
     def _save_counts(self) -> dict[str, Any]:
-        return self._tally.state()
+        counts, names = self._tally.state(), self._order.names
+        return {**counts, "column_classes": list(names)} if names else counts
 
     def _load_counts(self, counts: dict[str, Any]) -> None:
+        names = counts["column_classes"]
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise damaged("its column classes are not a list of names")
+        if len(set(names)) < len(names):
+            raise damaged("its column classes repeat")
         self._tally = load_tally(counts, self._measure.scorer.rule.k)
-        self._measure.forget_columns()
+        self._order = ColumnOrder(names)
+
+    def _migrated(self, state: Mapping[str, Any]) -> Mapping[str, Any]:
+        if state["format"] == self._format:
+            return state
+        return {**state, "counts": {**state["counts"], "column_classes": []}}
 
 
 class CategoricalAccuracy(Metric):

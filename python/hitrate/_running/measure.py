@@ -11,6 +11,7 @@ from hitrate._inputs.dtypes import Array, ArrayLike
 from hitrate._inputs.lazy import is_plain
 from hitrate._scoring.rule import Labels, Predictions, Rule
 from hitrate._scoring.scorer import Scorer
+from hitrate._tables.order import ColumnOrder
 from hitrate.errors import Option, Wording
 
 if TYPE_CHECKING:
@@ -70,21 +71,19 @@ class Measure:
         self.settings: dict[str, Any] = {**settings, "ignore_class": list(rule.ignore) or None}
         self.scorer = Scorer(rule, _TOP_K_WORDING if "k" in settings else _WORDING)
 
-    def tally(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> _core.Tally:
+    def tally(
+        self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike, order: ColumnOrder
+    ) -> _core.Tally:
         if type(y_true) is type(y_pred) is np.ndarray and weight is None:
             return self.scorer.tally(y_true, y_pred, weight)
         if is_plain(y_true) and is_plain(y_pred) and is_plain(weight):
             return self.scorer.tally(y_true, y_pred, weight)
-        return self._as_report.tally(y_true, y_pred, weight)
+        return self._as_report.tally(y_true, y_pred, weight, order)
 
     def hits(self, y_true: ArrayLike, y_pred: ArrayLike) -> Array:
         if is_plain(y_true) and is_plain(y_pred):
             return self.scorer.hits(y_true, y_pred)
         return self._as_report.hits(y_true, y_pred)
-
-    def forget_columns(self) -> None:
-        """Let the next table have other classes than those so far."""
-        vars(self).pop("_as_report", None)
 
     @cached_property
     def _as_report(self) -> "MetricCalls":

@@ -3,12 +3,14 @@
 from hitrate import _core
 from hitrate._counting.totals import Totals
 from hitrate._inputs.arguments import Inputs
+from hitrate._inputs.classes import Classes
 from hitrate._inputs.dtypes import Array, ArrayLike
 from hitrate._inputs.options import Options
 from hitrate._running.call import Call
 from hitrate._scoring.judge import Judge
 from hitrate._scoring.scorer import Scorer
 from hitrate._scoring.verdicts import Needs
+from hitrate._tables.order import ColumnOrder
 
 
 class MetricCalls:
@@ -26,13 +28,17 @@ class MetricCalls:
         self._for_totals = Judge(options, Totals.needs, scorer)
         self._for_hits = Judge(options, Needs(hits=True), scorer)
 
-    def tally(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> _core.Tally:
-        totals = Totals(self._for_totals.options.k)
-        with Call(self._for_totals, Inputs(y_true, {"y_pred": y_pred}, weight)) as call:
+    def tally(
+        self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike, order: ColumnOrder
+    ) -> _core.Tally:
+        """The columns follow `order`, or set it if they are the first with names."""
+        classes = Classes(order.names, from_columns=True) if order.names else None
+        judge = self._for_totals = self._for_totals.with_classes(classes)
+        totals = Totals(judge.options.k)
+        with Call(judge, Inputs(y_true, {"y_pred": y_pred}, weight)) as call:
             call.count([totals], progress=False)
-        # Integer labels are positions among named columns, so later batches keep this order.
         if call.classes and call.classes.is_text:
-            self._for_totals = self._for_totals.with_classes(call.classes)
+            order.adopt(call.classes.names)
         return totals.tally
 
     def hits(self, y_true: ArrayLike, y_pred: ArrayLike) -> Array:

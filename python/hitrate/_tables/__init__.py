@@ -5,6 +5,7 @@ frames, arrow       tables in memory; files are in `sources`
 plan                a pure function that decides what the columns mean. It asks `choice` and
                     `scores` which ones an argument is, and `matching` which class each is.
 lookalikes          refuses columns that only look like scores
+order               keeps a metric's later batches in the order of its first
 names               what the name of a column says about it
 binding             reads the tables of one call side by side, as the plan says
 pairing, joining    check that rows belong together, or put them together by id
