@@ -154,3 +154,39 @@ def test_evaluators_with_columns_in_different_orders_do_not_merge():
 def test_constant_labels_and_a_column_of_zeros_are_not_one_hot():
     frame = DataFrame({"alive": True, "fold": 0, "p_False": [0.1, 0.2], "p_True": [0.9, 0.8]})
     assert "which columns hold the labels" in refusal(accuracy, frame, frame)
+
+
+def test_columns_from_1_beside_labels_that_lack_both_ends():
+    frame = DataFrame(LOGITS[[1, 2, 2], :3], columns=["V1", "V2", "V3"])
+    message = refusal(accuracy, [1, 2, 2], frame)
+    assert "from 0, pass classes=range(2 + 1); if from 1, pass classes=range(1, 3 + 1)" in message
+    assert accuracy([1, 2, 2], frame, classes=range(2 + 1)) == 1
+    assert accuracy([1, 2, 2], frame, classes=range(1, 3 + 1)) == 0
+    assert accuracy([1, 2, 2], frame.set_axis(["V3", "V1", "V2"], axis=1)) == 1
+
+
+def test_a_late_label_shows_that_they_count_from_1():
+    frame = DataFrame(LOGITS[[2] * 601, :3], columns=["V1", "V2", "V3"])
+    assert accuracy([2] * 600 + [3], frame) == 1 / 601
+
+
+@pytest.mark.parametrize("folds", [2, 5])
+@pytest.mark.parametrize("held", ["probabilities", "classes"])
+def test_the_predictions_of_several_folds_are_not_scores(folds, held):
+    values = BITS[:, None] * 0.6 + np.random.default_rng(1).random((40, folds)) * 0.4
+    frame = DataFrame(values if held == "probabilities" else values.round()).add_prefix("fold_")
+    assert "one model's predictions" in refusal(accuracy, BITS, frame)
+    assert accuracy(BITS, frame["fold_0"], threshold=0.5) == 1
+
+
+def test_votes_and_scores_that_need_not_add_up_to_1():
+    votes = DataFrame([[2, 0, 0], [0, 1, 1], [0, 0, 2]] * 9).add_prefix("votes_")
+    assert accuracy([0, 1, 2] * 9, votes) == 1
+    assert accuracy(BITS, DataFrame(SHARES).add_prefix("p_")) == accuracy(BITS, SHARES)
+
+
+@pytest.mark.parametrize("name", ["target", "id", "pred"])
+def test_one_hot_columns_may_have_any_name(name):
+    frame = pd.get_dummies([name, "a", "b", "a"])
+    assert accuracy(["a", "a", "b", "a"], frame) == 0.75
+    assert accuracy(frame, frame[frame.columns[::-1]] * 0.7 + 0.1) == 1

@@ -397,6 +397,8 @@ def test_bad_tables(command, text, mention):
         ("caf\xe9,cafe\u0301\nb,b\n", "line 2, column 'pred' has 'cafe\\u0301', which looks"),
         ("a,b\nlabel,pred\nb,b\n", "line 3 repeats the header"),
         ("-,-\n" + "1,1\n" * 20, "line 2, column 'label' holds '-'"),
+        ("about 0,0\n1,1\n", "line 2, column 'label' holds 'about 0'"),
+        ("0,0\n1,one\n2,two\n", "line 3, column 'pred' holds 'one'"),
         ("#DIV/0!,1\n1,1\n", "line 2, column 'label' holds '#DIV/0!'"),
         ("a,\nb,\n", "line 2, column 'pred' is empty"),
     ],
@@ -520,3 +522,21 @@ def test_a_line_that_is_too_long(command, monkeypatch):
     monkeypatch.setattr("hitrate.sources.formats.lines._MOST_LINE_BYTES", 2**20)
     write("run.csv", "label,pred\n" + "1" * 2**21)
     command.refuses("score run.csv run.csv", "more than 1 MiB")
+
+
+def test_a_word_among_numbers_is_a_class_if_it_recurs_or_is_listed(command):
+    write("run.csv", "label,pred\n0,0\nother,other\n1,0\n")
+    assert command.json("score run.csv run.csv")["hits"] == 2
+    write("run.csv", "label,pred\n0,0\nother,1\n1,1\n")
+    command.refuses("score run.csv run.csv", "If it is a class, list every class in --classes")
+    assert command.json("score run.csv run.csv --classes 0,1,other")["hits"] == 2
+
+
+def test_a_join_keeps_classes_of_any_size_and_later_fractions(command):
+    labels = [0] * 600 + [127, 128, 40_000, 3_000_000]
+    table = pd.DataFrame({"id": range(604), "label": labels})
+    save(table, "a.csv", index=False)
+    write("b.csv", table.assign(label=table.label % 256)[::-1].to_csv(index=False) + "\n")
+    assert command.json("score a.csv b.csv --id id")["hits"] == 602
+    write("b.csv", table.to_csv(index=False).replace("600,127", "600.0,127.0"))
+    assert command.json("score a.csv b.csv --id id")["hits"] == 604

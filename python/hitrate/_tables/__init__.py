@@ -6,7 +6,8 @@ plan                a pure function that decides what the columns mean. It asks 
                     `scores` which ones an argument is, and `matching` which class each is.
 lookalikes          refuses columns that only look like scores
 order               keeps a metric's later batches in the order of its first
-names               what the name of a column says about it
+one_hot             tells one-hot rows from labels and flags
+names, groups       what the names of columns say about them
 binding             reads the tables of one call side by side, as the plan says
 pairing, joining    check that rows belong together, or put them together by id
 """

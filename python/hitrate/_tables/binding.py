@@ -178,7 +178,7 @@ class Binding:
             try:
                 return make_plan(self._requests, options, arrays, reserved, seen)
             except InputError as error:
-                if error.kind != "stray_column" or options.classes:
+                if error.kind not in ("stray_column", "ambiguous") or options.classes:
                     raise
                 refusal = error
         assert refusal is not None

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from hitrate._inputs.classes import Classes
-from hitrate._tables import lookalikes, names, scores
+from hitrate._tables import lookalikes, names, one_hot, scores
+from hitrate._tables.groups import series_among
 from hitrate._tables.request import Choice, Evidence, Request
 from hitrate._tables.table import Column, as_matrix
 from hitrate.errors import InputValueError
@@ -46,15 +47,11 @@ def choose_labels(
         return Choice(columns)
     whole = [column for column in columns if column.kind == "whole"]
     usual = [c for c in columns if names.is_named(names.LABEL, c.name) and c.kind != "fractions"]
-    is_one_hot = scores.is_one_hot(whole, without_zero_rows=bool(usual)) and not _predicted(whole)
-    # Among one-hot columns, one that is named "target" is a class like the others.
-    occurring = sum(column.sample.any() for column in whole) if is_one_hot else 0
-    if usual and not (occurring > 1 and usual[0].kind == "whole" and scores.are_alike(whole)):
+    may_be_one_hot = not _predicted(whole) and all(column.kind == "whole" for column in usual)
+    if usual and not (may_be_one_hot and one_hot.overrules_names(whole)):
         return _one_of(request, usual, "labels")
-    # Beside other columns, they may as well be labels and a flag that is 0, or their opposite.
-    may_be_flag = (usual and occurring == 2) or (occurring == 1 and not scores.share_words(whole))
-    if is_one_hot and not (may_be_flag and len(whole) < len(columns)):
-        return Choice(whole)
+    if may_be_one_hot and (labels := one_hot.labels_among(columns)):
+        return Choice(labels)
     if request.wanted or _are_soft(request, columns):
         return Choice(columns)
     return _one_of(request, [c for c in columns if c.name == predicted_name], "labels")
@@ -80,8 +77,11 @@ def choose_scores(request: Request, taken: Collection[Any], evidence: Evidence) 
         lookalikes.check_not_ranks(request, chosen, taken, is_listed)
     elif not is_settled and lookalikes.may_be_predicted(columns):
         raise _unclear(request, "predictions")  # Such as a class and its confidence.
-    if chosen[1:] and predicted and not (is_settled or request.wanted or predicted[0] in chosen):
-        lookalikes.check_agreement(request, chosen, predicted[0])
+    if chosen[1:] and not (is_settled or request.wanted):
+        if predicted and predicted[0] not in chosen:
+            lookalikes.check_agreement(request, chosen, predicted[0])
+        else:
+            lookalikes.check_not_models(request, chosen, evidence)
     return choice
 
 
@@ -121,7 +121,7 @@ def choose_ranked(request: Request, taken: Collection[Any]) -> Choice:
     columns, is_settled = _offered(request, taken, is_ranked=True)
     if not is_settled:
         columns = [c for c in columns if c.kind == "whole" or c.sample.dtype.kind != "f"]
-        groups = [*scores.series_among(columns), *([c] for c in columns if c.kind == "lists")]
+        groups = [*series_among(columns), *([c] for c in columns if c.kind == "lists")]
         if len(groups) == 1:
             columns = groups[0]
         elif not (request.wanted or (request.in_memory and not groups) or not request.has_header):
@@ -177,9 +177,7 @@ def _offered(
         _check_no_id(request, cells)
         return cells, True
     # A class may well be named "id" or "image", as its one-hot column then is.
-    if not (
-        all(c.kind == "whole" and c.name for c in columns) and scores.is_one_hot(columns, True)
-    ):
+    if not (all(column.name for column in columns) and one_hot.classes_in(columns)):
         columns = [c for c in columns if not _only_marks_rows(c, request, is_ranked)]
     if not columns:
         raise _unclear(request, "labels" if request.argument == "y_true" else "predictions")

@@ -1,4 +1,4 @@
-"""Columns that look like class scores and are not: ranks, confidences, and features."""
+"""Columns that look like class scores and are not: ranks, confidences, features and models."""
 
 from collections.abc import Collection
 from typing import Any
@@ -7,10 +7,10 @@ import numpy as np
 
 from hitrate._inputs.classes import Classes
 from hitrate._inputs.dtypes import Array
-from hitrate._tables import names
-from hitrate._tables.request import Request
-from hitrate._tables.scores import affix_of, is_one_hot, series_among
-from hitrate._tables.table import Column, as_matrix
+from hitrate._tables import matching, names, one_hot, scores
+from hitrate._tables.groups import affix_of, series_among
+from hitrate._tables.request import Evidence, Request
+from hitrate._tables.table import ROWS_TO_TELL, Column, as_matrix
 from hitrate.errors import listed
 
 _RANKED_STEM = r"(?i)\W*(label|class|index|idx|pred\w*?|top|rank)[\W_]*"
@@ -35,7 +35,9 @@ def check_not_ranks(
         classes = classes if classes and (np.diff(as_matrix(chosen)) <= 0).all() else []
     else:
         is_named = names.is_named(_RANKED_STEM, affix_of(chosen).prefix) and not is_listed
-        classes = chosen if is_named and _are_ranks(chosen) and not is_one_hot(chosen) else []
+        classes = (
+            chosen if is_named and _are_ranks(chosen) and not one_hot.classes_in(chosen) else []
+        )
         fact = "{table} seems to list classes in {first!r} and on, not scores."
     if classes:
         raise request.refusal(
@@ -70,6 +72,49 @@ def check_agreement(request: Request, chosen: list[Column], predicted: Column) -
             request.how_to_name("predictions or the scores"),
             predicted=predicted.name,
             columns=listed((column.name for column in chosen), 3),
+        )
+
+
+def check_not_models(request: Request, chosen: list[Column], evidence: Evidence) -> None:
+    """Refuse columns that could each be scored alone, as `fold_0` to `fold_4` could.
+
+    Those of classes differ from them in that every row has the same total.
+    """
+    labels, are_whole = evidence.numbers, all(column.kind == "whole" for column in chosen)
+    if evidence.width or not labels or not (are_whole or labels <= {0, 1}):
+        return
+    sample = as_matrix(chosen)
+    sample = sample[np.isfinite(sample).all(axis=1)]
+    if sample.size < ROWS_TO_TELL or scores.adds_up(sample) or not np.ptp(sample.sum(axis=1)):
+        return
+    if are_whole:
+        stand_alone = np.isin(sample, list(labels)).all()
+    else:
+        stand_alone = ((sample >= 0) & (sample <= 1)).all(axis=0).mean() >= 0.5
+        if stand_alone and matching.class_names(chosen) in ([0, 1], [1, 0]):
+            # The labels name both columns. But models rise and fall together, and classes do not.
+            a, b = (sample - sample.mean(axis=0)).T
+            stand_alone = 2 * (a @ b) > np.sqrt((a @ a) * (b @ b))
+    if stand_alone and not matching.are_positions(request, chosen):
+        reason = "it may be one model's predictions, since the rows do not add up to 1"
+        raise scores.stray(request, chosen[-1], reason)
+
+
+def check_counted_from_1(request: Request, chosen: list[Column], labels: frozenset[int]) -> None:
+    """Labels without a 0 or a 3 fit `V1` to `V3` both as names and as positions."""
+    if not labels or not labels <= set(range(1, len(chosen))):
+        return
+    largest = as_matrix(chosen).argmax(axis=1)
+    by_position, by_name = (np.isin(largest + first, list(labels)).sum() for first in (0, 1))
+    if by_position > by_name:
+        raise request.refusal(
+            "ambiguous",
+            "{argument} has columns that are numbered from 1, and its largest scores fit the "
+            "labels better if those count from 0.",
+            "If the labels count from 0, pass {classes_from_0:{last}}; "
+            "if from 1, pass {classes_from_1:{count}}.",
+            last=len(chosen) - 1,
+            count=len(chosen),
         )
 
 

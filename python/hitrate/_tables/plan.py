@@ -1,6 +1,7 @@
 """Decide what the columns of a call's tables mean. Nothing here reads a row."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from hitrate._inputs.classes import Classes
 from hitrate._inputs.options import Options
 from hitrate._inputs.text import value_of
 from hitrate._tables import choice as choose
-from hitrate._tables import matching
+from hitrate._tables import lookalikes, matching
 from hitrate._tables.request import Choice, Evidence, Request
 from hitrate._tables.table import FLOAT_IDS_END, WRITTEN_NUMBER, Column
 from hitrate.errors import InputValueError
@@ -61,6 +62,10 @@ def make_plan(
     classes = options.classes
     if options.axis is not None and options.threshold is None and not options.ranked:
         classes = _match_classes(requests, choices, models, classes, evidence, arrays)
+        if classes and not options.classes and classes.ids == tuple(range(1, len(classes) + 1)):
+            seen = evidence.numbers - set(options.ignore) if width is None else frozenset()
+            for name in (name for name in models if choices[name].columns[1:]):
+                lookalikes.check_counted_from_1(requests[name], choices[name].columns, seen)
     elif labels[1:] and not matching.are_positions(requests["y_true"], labels):
         for name in (name for name in models if choices[name].columns[1:]):
             choices[name] = matching.follow_labels(requests[name], choices[name], labels)
@@ -216,8 +221,11 @@ def _settle_kinds(
     if classes is None:
         # Words may be classes only where the predictions are classes too.
         all_classes = len(of_classes) == len(choices.keys() - {"sample_weight"}) > 1 or arrays.text
+        cells = Counter(cell for c in columns if c.kind == "text" for cell in c.sample.tolist())
+        # An array's words are not known yet, and may be the same.
+        recurring = {cell for cell in cells if all_classes and cells[cell] + arrays.text > 1}
         for name, each in of_classes.items():
-            if not requests[name].in_memory and _has_slips(each, options, all_classes):
+            if not requests[name].in_memory and _has_slips(each, options, recurring):
                 choices[name], has_text = _as_kind(choices[name], "fractions", "text"), False
         as_text = [n for n in of_classes if has_text and all_classes and not requests[n].in_memory]
     else:
@@ -246,7 +254,7 @@ def _settle_kinds(
             choices[name] = chosen._replace(columns=[first._replace(is_class=True)])
 
 
-def _has_slips(columns: Sequence[Column], options: Options, words_may_be_classes: bool) -> bool:
+def _has_slips(columns: Sequence[Column], options: Options, recurring: set[str]) -> bool:
     """Whether the words in columns of numbers are mistakes, which reading them as numbers finds."""
     cells = [cell for c in columns if c.kind == "text" for cell in c.sample.tolist() if cell]
     words = [cell for cell in cells if value_of(cell) is None and cell not in options.ignore]
@@ -254,7 +262,7 @@ def _has_slips(columns: Sequence[Column], options: Options, words_may_be_classes
         return False
     has_numbers = any(value_of(cell) is not None and cell[-1].isdigit() for cell in cells)
     return has_numbers and (
-        not words_may_be_classes
+        recurring.isdisjoint(words)
         or len(words) < _MOST_WORDS_AMONG_NUMBERS * len(cells)
         or all(re.fullmatch(_NO_VALUE, word) for word in words)
     )

@@ -4,13 +4,14 @@ A column is a score only if the labels name it, it is part of a numbered series,
 to 1 with it. One that may be a score without any of that is refused, and never guessed at.
 """
 
+import itertools
 import re
-from collections.abc import Sequence
 
 import numpy as np
 
 from hitrate._inputs.dtypes import Array
-from hitrate._tables import names
+from hitrate._tables import names, one_hot
+from hitrate._tables.groups import affix_of, series_among, share_words
 from hitrate._tables.names import Affix
 from hitrate._tables.request import Choice, Evidence, Request
 from hitrate._tables.table import Column, as_matrix
@@ -18,8 +19,6 @@ from hitrate.errors import InputValueError, listed
 
 _SUM_TOLERANCE = 0.05
 """Rounded probabilities add up to 1 only roughly."""
-_ROWS_TO_TELL = 20
-"""Fewer logits may lie between 0 and 1 by chance."""
 _DRESSED_NUMBER = r"(?i)\W*\d[\d.,\s]*(e[+-]?\d+)?\W*"
 """Such as 45% or [0.1: a score that cannot be read, and must not be passed over as text."""
 
@@ -69,35 +68,6 @@ def _among(
     return _by_position(request, candidates, evidence)
 
 
-def series_among(columns: Sequence[Column]) -> list[list[Column]]:
-    """Each group of columns whose names differ only in a number."""
-    groups: dict[Affix, list[Column]] = {}
-    for column in columns:
-        for affix in names.numbers_in(column.name):
-            groups.setdefault(affix, []).append(column)
-    return [group for group in groups.values() if len(group) > 1]
-
-
-def are_alike(columns: Sequence[Column]) -> bool:
-    """False for a series with other columns beside it, such as `label`, `p_0` and `p_1`."""
-    return all(len(group) == len(columns) for group in series_among(columns))
-
-
-def share_words(columns: Sequence[Column]) -> bool:
-    """Whether their names all start or end with one word, as `p_cat` and `p_dog` do."""
-    given = [column.name for column in columns]
-    return names.without_shared_words(given) != given
-
-
-def is_one_hot(columns: Sequence[Column], without_zero_rows: bool = False) -> bool:
-    if len(columns) < 2:
-        return False
-    sample = as_matrix(columns)
-    ones = sample.sum(axis=1)
-    is_binary = ((sample == 0) | (sample == 1)).all()
-    return bool(is_binary and ((ones == 1) | ((ones == 0) & (not without_zero_rows))).all())
-
-
 def adds_up(values: Array, tolerance: float = _SUM_TOLERANCE) -> bool:
     """Whether rows add up to 1, apart from rows of zeros and rows with a NaN."""
     with np.errstate(invalid="ignore"):
@@ -118,7 +88,7 @@ def stray(request: Request, column: Column, reason: str) -> InputValueError:
 
 def _candidates(columns: list[Column]) -> list[Column]:
     """The columns that could be scores. One with a slip in it must fail, and not be left out."""
-    are_one_hot = all(column.kind == "whole" for column in columns) and is_one_hot(columns, True)
+    are_classes = one_hot.overrules_names(columns)
     in_series = {
         column.key
         for group in series_among(columns)
@@ -136,7 +106,7 @@ def _candidates(columns: list[Column]) -> list[Column]:
         is_usual = any(
             names.is_named(each, column.name) for each in (names.LABEL, names.PREDICTION)
         )
-        return not is_usual or (are_one_hot and are_alike(columns))
+        return are_classes or not is_usual
 
     return list(filter(is_candidate, columns))
 
@@ -194,11 +164,6 @@ def _numbered(request: Request, candidates: list[Column]) -> tuple[list[Column],
     return (groups[0], affix_of(groups[0])) if groups else ([], Affix())
 
 
-def affix_of(series: list[Column]) -> Affix:
-    affix, _ = names.as_series([column.name for column in series]) or (Affix(), [])
-    return affix
-
-
 def _adding_up(vouched: list[Column], others: list[Column]) -> list[Column] | None:
     """Those of `others` with which the `vouched` columns add up to 1, or None if none do."""
     sample = as_matrix([*vouched, *others])
@@ -210,8 +175,8 @@ def _adding_up(vouched: list[Column], others: list[Column]) -> list[Column] | No
     if any(column.kind == "fractions" for column in (*vouched, *others)):
         # Among fractions, a column of 0 and 1 is a flag or a label.
         fits &= np.array([c.kind != "whole" or not c.sample.any() for c in others], bool)
-    elif not vouched and not (rest[:, fits].any(axis=1).all() and rest[:, fits].any(0).sum() > 1):
-        return None  # One column of 0 and 1 adds up with any that hold only zeros.
+    elif not vouched and one_hot.classes_in(list(itertools.compress(others, fits))) < 2:
+        return None
     errors = known + rest[:, fits].sum(axis=1) - 1
     # A column without which the sums are far closer to 1 is no part of them.
     without = np.abs(errors[:, None] - rest).max(axis=0, initial=0)
@@ -219,7 +184,7 @@ def _adding_up(vouched: list[Column], others: list[Column]) -> list[Column] | No
     chosen = np.column_stack([known, rest[:, fits]])
     if len(vouched) + fits.sum() < 2 or not (adds_up(chosen) and chosen.any()):
         return None
-    return [column for column, is_kept in zip(others, fits, strict=True) if is_kept]
+    return list(itertools.compress(others, fits))
 
 
 def _with_suspect(
@@ -272,18 +237,9 @@ def _by_position(request: Request, candidates: list[Column], evidence: Evidence)
         return Choice(candidates)
     for column in (c for c in candidates if names.is_named(names.ROW_FIGURE, c.name)):
         raise stray(request, column, "it is named as a figure of the row")
-    if _labels_fill(request, len(candidates), are_alike, evidence) and not _are_two_models(
-        candidates
-    ):
+    if _labels_fill(request, len(candidates), are_alike, evidence):
         return Choice(candidates)
     raise stray(request, candidates[-1], "no label names it, and the rows do not add up to 1")
-
-
-def _are_two_models(columns: list[Column]) -> bool:
-    """Probabilities that do not add up to 1 may each be a model's own for the positive class."""
-    if len(columns) != 2 or len(sample := as_matrix(columns)) < _ROWS_TO_TELL:
-        return False
-    return bool(((sample >= 0) & (sample <= 1)).all(axis=0).any())
 
 
 def _labels_fill(request: Request, columns: int, are_alike: bool, evidence: Evidence) -> bool:
