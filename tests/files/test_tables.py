@@ -359,6 +359,7 @@ def test_parquet_cut_short(table, command):
         (",0.5,0.5", ", column 'label' is empty"),
         ("1,0.5,n/a", ", column 'p_1' holds 'n/a'"),
         ("n/a,0.5,0.5", "'n/a'"),
+        ("0x1,0.5,0.5", "'0x1'"),
         ("1,0.5", "cells: 2, not 3"),
         ("1,0.5,0.2,0.3", "cells: 4, not 3"),
         ("7,0.5,0.5", ", column 'label' has 7"),
@@ -540,3 +541,22 @@ def test_a_join_keeps_classes_of_any_size_and_later_fractions(command):
     assert command.json("score a.csv b.csv --id id")["hits"] == 602
     write("b.csv", table.to_csv(index=False).replace("600,127", "600.0,127.0"))
     assert command.json("score a.csv b.csv --id id")["hits"] == 604
+
+
+def test_an_open_quote_far_from_the_end_is_named_by_its_line(command, monkeypatch):
+    monkeypatch.setattr("hitrate.sources.formats.lines.CHUNK_BYTES", 2**20)
+    write("run.csv", "label,pred,text\n" + "1,1,a\n" * 600 + '1,1,"a\n' + "1,1,a\n" * 30_000)
+    command.refuses("score run.csv run.csv", "run.csv, line 602")
+
+
+def test_an_index_that_repeats_as_after_concat(run, check):
+    batches = np.arange(60) % 8
+    save(pd.DataFrame(run[1], batches, NAMES), "scores.csv")
+    save(pd.DataFrame({"label": np.array(NAMES)[run[0]]}, batches), "labels.csv")
+    check("labels.csv scores.csv")
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_the_encoding_of_a_long_file_whose_lines_end_in_returns(shift):
+    write("run.csv", f"label,pred{' ' * shift}\r" + "€€€€,€€€€\r" * 45_000)
+    assert hitrate.open("run.csv:label")[:1].tolist() == ["€€€€"]

@@ -29,18 +29,20 @@ def numbers_among(cells: Iterable[str]) -> Iterator[float]:
 def split(lines: Sequence[str], separator: str, width: int | None = None) -> list[tuple[int, Row]]:
     """Each row's cells, after the number of its last line. `width` is the rows', once known."""
     lines = [line.strip() + "\n" for line in lines] if separator == " " else lines
-    quoted = _read(lines, separator)
+    quoted = _read(lines, separator, csv.QUOTE_MINIMAL)
     if separator not in MAY_BE_UNQUOTED or (len(quoted) == len(lines) and _is_even(quoted, width)):
         return quoted
-    plain = _read(lines, separator, quoting=csv.QUOTE_NONE)
-    plain = [(end, [*map(_unquoted, row)]) for end, row in plain]
+    plain = [(end, [*map(_unquoted, row)]) for end, row in _read(lines, separator, csv.QUOTE_NONE)]
     return plain if _is_even(plain, width) else quoted
 
 
 def open_quote(lines: Sequence[str], separator: str) -> int | None:
     """The number of a line whose quote does not end with its cell, and so swallows rows."""
-    both = zip(_read(lines, separator, strict=True), _read(lines, separator), strict=False)
-    return next((strict[0] for strict, lenient in both if strict != lenient), None)
+    reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
+    with suppress(csv.Error):
+        for _ in reader:
+            done = reader.line_num
+    return done + 1 if done < len(lines) else None
 
 
 def without_padding(text: bytes, separator: str) -> tuple[bytes, list[int]]:
@@ -53,9 +55,10 @@ def without_padding(text: bytes, separator: str) -> tuple[bytes, list[int]]:
     return text, [at - above for above, at in enumerate(empty)]
 
 
-def _read(lines: Sequence[str], separator: str, **dialect: Any) -> list[tuple[int, Row]]:
+def _read(lines: Sequence[str], separator: str, quoting: Any) -> list[tuple[int, Row]]:
     """From a fault on, such as a cell that is too long, each line is one cell."""
-    reader, rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect), []
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting)
+    rows = []
     with suppress(csv.Error):
         for row in reader:
             rows.append((reader.line_num, [cell.strip() for cell in row]))

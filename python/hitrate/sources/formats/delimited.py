@@ -57,10 +57,11 @@ class DelimitedFile(TableFile):
         # Classes and ids that start as integers nearly always go on so, and are quicker to parse.
         marks = [*ids, *(c for c in values if c.is_class and c.is_numeric)]
         likely = types | {c.key: "int64" for c in marks if c.sample.dtype == np.int64}
-        gaps: list[int] = []
+        gaps = self.gaps = list[int]()
 
         def parse(chunk: Chunk) -> pa.Table:
-            if table := self._parse_quickly(chunk, likely):
+            has_x = b"x" in chunk.text or b"X" in chunk.text  # Arrow would take 0x10 for 16.
+            if table := self._parse_quickly(chunk, types if has_x else likely):
                 return table
             text, empty = cells.without_padding(chunk.text, self._separator)
             gaps.extend(chunk.first_row + gap for gap in empty[: MOST_GAPS - len(gaps)])
@@ -68,8 +69,7 @@ class DelimitedFile(TableFile):
             tidy = chunk._replace(text=text, lines=chunk.lines - len(empty))
             return self._parse_quickly(tidy, types) or self._parse_carefully(chunk, types)
 
-        yield from self._lines.parsed(parse)
-        self.gaps = gaps
+        return self._lines.parsed(parse)
 
     def place(self, row: int) -> str:
         chunk = self._lines.chunk_with(row)

@@ -89,9 +89,8 @@ class Heading:
             is_sure = self._hints.classes or (self._is_long and not any(map(is_value, above[at])))
             return above[at], None if is_sure else Doubt(above[at], above_numbers=True), at + 1
 
-        is_header, is_sure = False, True
-        if start < len(self._rows) and len(self._rows[start]) == self.width:
-            is_header, is_sure = self._judge(start)
+        has_width = start < len(self._rows) and len(self._rows[start]) == self.width
+        is_header, is_sure = self._judge(start) if has_width else (False, True)
         doubt = None if is_sure or self._by_position else Doubt(self._rows[start])
         if is_header and (is_sure or doubt):
             return self._rows[start], doubt, start + 1
@@ -163,5 +162,6 @@ class Heading:
         """Whether a row could name the columns. The first may go unnamed if it is an index."""
         used, first = [at for at, c in enumerate(self._columns) if any(c)], self._columns[0]
         is_short = len(row) <= used[-1] and (len(row) > 1 or 0 in self._numeric)
-        has_index = len(set(first)) == len(first) and (is_short or not row[0])
+        may_repeat = not row[0] and (self._is_named(row) or len(self._numeric) > 1)
+        has_index = may_repeat or (len(set(first)) == len(first) and (is_short or not row[0]))
         return not any(row[self.width :]) and sum(map(bool, row)) + has_index >= len(used)

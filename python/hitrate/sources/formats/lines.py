@@ -35,7 +35,7 @@ class Chunk(NamedTuple):
         return max(2**20, len(self.text) // pieces + 1)
 
     def decoded(self) -> list[str]:
-        return [line.decode("utf-8-sig", "replace") for line in self.text.splitlines(True)]
+        return [row.decode(errors="replace").lstrip("\ufeff") for row in self.text.splitlines(True)]
 
 
 class Lines:
@@ -45,7 +45,7 @@ class Lines:
         self.path, self.skip, self.columns = path, 0, 1
         with self._bytes() as stream:
             start = stream.read(8 * _HEAD_BYTES)
-        if len(start) == 8 * _HEAD_BYTES and (end := start.rfind(b"\n")) > 0:
+        if len(start) == 8 * _HEAD_BYTES and (end := max(map(start.rfind, b"\r\n"))) > 0:
             start = start[: end + end % 2]  # A whole number of characters, in UTF-16 too.
         self._encoding = encoding_of(path, start)
         self._ends_in_returns = start.count(b"\r") > 2 * start.count(b"\n")
