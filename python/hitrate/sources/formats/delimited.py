@@ -38,7 +38,9 @@ class DelimitedFile(TableFile):
             raise InputValueError("no_rows", "{path} is empty.", path=str(path))
         found = find_heading(self._lines.head, hints, inner_suffix(path) in (".csv", ".tsv"))
         self._separator, self.doubt, header = found.separator, found.doubt, found.header
-        self._lines.skip, self._lines.columns = found.lines, found.width
+        # Many columns want long chunks, unless their cells are short and so swell as numbers.
+        cell_bytes = len(self._lines.head[-1]) // found.width if found.width > 255 else 0
+        self._lines.skip, self._lines.scale = found.lines, min(max(cell_bytes // 2, 1), 4)
         self.has_header, self._slip = header is not None, None if hints.classes else header
         names = header or [f"column{at + 1}" for at in range(found.width)]
         self._keys = unique_keys(names)
@@ -63,7 +65,7 @@ class DelimitedFile(TableFile):
             has_x = b"x" in chunk.text or b"X" in chunk.text  # Arrow would take 0x10 for 16.
             if table := self._parse_quickly(chunk, types if has_x else likely):
                 return table
-            text, empty = cells.without_padding(chunk.text, self._separator)
+            text, empty = cells.without_padding(bytes(chunk.text), self._separator)
             gaps.extend(chunk.first_row + gap for gap in empty[: MOST_GAPS - len(gaps)])
             likely.update(types)
             tidy = chunk._replace(text=text, lines=chunk.lines - len(empty))
@@ -94,7 +96,7 @@ class DelimitedFile(TableFile):
         words = {"true_values": cells.TRUE, "false_values": cells.FALSE, "null_values": [""]}
         convert = csv.ConvertOptions(column_types=types, decimal_point=self._point, **words)
         convert.include_columns, convert.strings_can_be_null = list(types), True
-        read = csv.ReadOptions(column_names=self._keys, block_size=chunk.piece_bytes(len(types)))
+        read = csv.ReadOptions(column_names=self._keys, block_size=chunk.piece_bytes())
         may_be_plain = self._separator in cells.MAY_BE_UNQUOTED
         for quote in [False] * may_be_plain + ['"'] if b'"' in chunk.text else [False]:
             with suppress(pa.ArrowInvalid):

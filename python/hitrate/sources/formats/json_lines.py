@@ -49,7 +49,7 @@ class JsonLinesFile(TableFile):
         options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore")
 
         def parse(chunk: Chunk) -> pa.Table:
-            read = pyarrow.json.ReadOptions(block_size=chunk.piece_bytes(len(schema)))
+            read = pyarrow.json.ReadOptions(block_size=chunk.piece_bytes())
             try:
                 return pyarrow.json.read_json(chunk.buffer(), read, options)
             except pa.ArrowInvalid:

@@ -20,7 +20,7 @@ _MOST_LINE_BYTES, _MOST_CELL_BYTES, _HEAD_BYTES = 16 * 2**20, 2**17, 2**17
 class Chunk(NamedTuple):
     first_line: int
     first_row: int
-    text: bytes
+    text: bytes | bytearray
     lines: int
 
     def buffer(self) -> pa.Buffer:
@@ -29,20 +29,19 @@ class Chunk(NamedTuple):
         memoryview(copy).cast("B")[:] = self.text
         return copy
 
-    def piece_bytes(self, columns: int) -> int:
-        """What each of Arrow's threads takes. It must hold a line, and each column has a cost."""
-        pieces = min(4 if columns < 2048 else 2, 1 + self.lines // 8)
-        return max(2**20, len(self.text) // pieces + 1)
+    def piece_bytes(self) -> int:
+        """What each of Arrow's threads takes: many lines, since each column of it has a cost."""
+        return max(2**20, len(self.text) // min(4, 1 + self.lines // 128) + 1)
 
     def decoded(self) -> list[str]:
         return [row.decode(errors="replace").lstrip("\ufeff") for row in self.text.splitlines(True)]
 
 
 class Lines:
-    """`head` has the first lines. Chunks leave out `skip` of them, and suit so many `columns`."""
+    """`head` has the first lines. Chunks leave out `skip` of them, and grow by `scale`."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.skip, self.columns = path, 0, 1
+        self.path, self.skip, self.scale = path, 0, 1
         with self._bytes() as stream:
             start = stream.read(8 * _HEAD_BYTES)
         if len(start) == 8 * _HEAD_BYTES and (end := max(map(start.rfind, b"\r\n"))) > 0:
@@ -65,17 +64,19 @@ class Lines:
         return next(c for at, c in enumerate(self._chunks(), 1) if row < self._first_rows[at])
 
     def _chunks(self) -> Iterator[Chunk]:
-        at, line, size = 0, self.skip + 1, CHUNK_BYTES * (1 if self.columns < 256 else 4)
+        at, line, size = 0, self.skip + 1, CHUNK_BYTES * self.scale
         with self._text() as stream:
             stream.read(sum(map(len, self._head.splitlines(True)[: self.skip])))
-            while text := stream.read(size) + self._line(stream):
+            while end := stream.readinto(text := bytearray(size)):
+                text[end:] = self._line(stream)
                 # A line break between quotes ends no row. If none closes, it was only a character.
-                quotes, rest = b'"' in text and _count(text, b'"'), b""
-                while quotes % 2 and len(rest) < _MOST_CELL_BYTES and (more := self._line(stream)):
-                    quotes, rest = quotes + more.count(b'"'), rest + more
-                text += rest
+                quotes, limit = b'"' in text and text.count(b'"'), len(text) + _MOST_CELL_BYTES
+                while quotes % 2 and len(text) < limit and (more := self._line(stream)):
+                    quotes += more.count(b'"')
+                    text += more
                 returns = text.count(b"\r") - text.count(b"\r\n") if b"\r" in text else 0
-                lines = _count(text, b"\n") + returns + (not text.endswith((b"\n", b"\r")))
+                feeds = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+                lines = feeds + returns + (not text.endswith((b"\n", b"\r")))
                 yield Chunk(line, self._first_rows[at], text, lines)
                 at, line = at + 1, line + lines
 
@@ -94,7 +95,3 @@ class Lines:
     def _bytes(self) -> pa.NativeFile:
         compression = COMPRESSIONS.get(self.path.suffix.lower())
         return pa.input_stream(pa.OSFile(str(self.path)), compression)
-
-
-def _count(text: bytes, byte: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte)))  # Quicker than count.
