@@ -9,10 +9,11 @@ NEWEST := .venvs/python-$(NEWEST_VERSION)
 OLDEST_KERAS := .venvs/keras-3.10.0
 INSTALL := $(TOOLS)/bin/uv pip install --quiet
 CONDA_FORGE := micromamba create --yes --quiet --channel conda-forge
+BROWSER := .venvs/browser
 CORE := python/hitrate/_core.abi3.so
 ACTIONLINT := $(or $(shell command -v actionlint),.venvs/actionlint/bin/actionlint)
 
-.PHONY: demo test test-dependent test-integrations test-packaging lint lint-workflows bench clean
+.PHONY: demo test test-browser test-dependent test-integrations test-packaging lint lint-workflows bench clean
 
 demo: $(CORE)
 	$(DEV)/bin/python examples/digits.py
@@ -20,6 +21,9 @@ demo: $(CORE)
 test: $(CORE)
 	cargo test
 	$(DEV)/bin/pytest
+
+test-browser: $(CORE) $(BROWSER)/bin/geckodriver
+	BROWSER_PREFIX=$(abspath $(BROWSER)) $(DEV)/bin/pytest tests/browser
 
 test-dependent:
 	tests/dependent/check
@@ -87,6 +91,9 @@ $(NEWEST)/bin/python: | $(TOOLS)/bin/uv
 	if command -v micromamba >/dev/null; \
 		then $(CONDA_FORGE) --prefix $(abspath $(NEWEST)) python=$(NEWEST_VERSION); \
 		else $(TOOLS)/bin/uv venv --python $(NEWEST_VERSION) $(NEWEST); fi
+
+$(BROWSER)/bin/geckodriver:
+	$(CONDA_FORGE) --prefix $(abspath $(BROWSER)) firefox geckodriver gtk3 alsa-lib
 
 .venvs/actionlint/bin/actionlint:
 	$(CONDA_FORGE) --prefix $(abspath .venvs/actionlint) actionlint

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = "table language_model footprint sweep one_liners text keras_fit command"
+NAMES = "table loss samples language_model footprint sweep one_liners text keras_fit command"
 
 for name in NAMES.split():
     subprocess.run([sys.executable, "-m", f"benches.{name}"], check=True)

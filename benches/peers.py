@@ -36,7 +36,7 @@ def _predicted(case: Case, y_pred: Any) -> Any:
     return y_pred > 0.5 if case.predictions == "binary" else y_pred
 
 
-def _tensor(array: np.ndarray) -> Any:
+def as_tensor(array: np.ndarray) -> Any:
     import torch
 
     if array.dtype.name == "bfloat16":
@@ -111,7 +111,7 @@ def pytorch(case: Case) -> Peer:
             lambda t, p: share(_labels(case, t) == p.argmax(-1)),
             lambda t, p: share((t.max(-1).indices if case.one_hot else t) == p.max(-1).indices),
         ]
-    return Peer(forms, _tensor)
+    return Peer(forms, as_tensor)
 
 
 def jax(case: Case) -> Peer:
@@ -142,7 +142,7 @@ def torchmetrics(case: Case) -> Peer:
         confusion = classification.multiclass_confusion_matrix(y_pred, y_true.long(), **options)
         return _figures(confusion.numpy())
 
-    return Peer([report if case.interface == "report" else accuracy], _tensor)
+    return Peer([report if case.interface == "report" else accuracy], as_tensor)
 
 
 def scikit_learn(case: Case) -> Peer:

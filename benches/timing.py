@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 Call = Callable[[], object]
 
 
-def best_times(calls: Sequence[Call], seconds: float, pause: float = 0.0) -> list[float]:
+def best_times(
+    calls: Sequence[Call], seconds: float, pause: float = 0.0, fewest_rounds: int = 3
+) -> list[float]:
     """The best time of each call. They take turns, so that all meet the same machine."""
     repeats = []
     for call in calls:
@@ -17,7 +19,7 @@ def best_times(calls: Sequence[Call], seconds: float, pause: float = 0.0) -> lis
         repeats.append(1 if pause else max(1, int(2e-3 / once)))
     best = [float("inf")] * len(calls)
     rounds, deadline = 0, time.perf_counter() + seconds
-    while rounds < 3 or time.perf_counter() < deadline:
+    while rounds < fewest_rounds or time.perf_counter() < deadline:
         for at, call in enumerate(calls):
             if pause:
                 time.sleep(pause)

@@ -21,23 +21,31 @@ ONE_HOT, RANKED = np.eye(6)[IDS], np.argsort(_rng.random((ROWS, 6)))
 BITS, CHANCES = IDS % 2, _rng.random(ROWS)
 WORDS = np.array(["fig", "date", "apple", "elder", "cherry", "banana"])
 WEIGHTS = _rng.exponential(size=ROWS) * (_rng.random(ROWS) < 0.9)
+SEQUENCES = np.where(_rng.random((ROWS, 5)) < 0.2, -1, _rng.integers(6, size=(ROWS, 5)))
+LOGITS = _rng.normal(size=(ROWS, 5, 6)).astype(np.float32)
+BY, CLUSTER = WORDS[_rng.integers(3, size=ROWS)], _rng.integers(40, size=ROWS)
 
 
 class Subject(NamedTuple):
     make: Callable
     y_true: np.ndarray
     y_pred: np.ndarray
+    tags: dict
 
     def fed(self, rows=slice(None), weights=None, into=None):
         counter = self.make() if into is None else into
         weights = None if weights is None else weights[rows]
-        counter.update_state(self.y_true[rows], self.y_pred[rows], weights)
+        counter.update_state(self.y_true[rows], self.y_pred[rows], weights, **self.tags_of(rows))
         return counter
+
+    def tags_of(self, rows):
+        return {name: tag[rows] for name, tag in self.tags.items()}
 
 
 def subject(kind, y_true, y_pred, **options):
     name = " ".join([kind.__name__, y_pred.dtype.name, *options])
-    return pytest.param(Subject(partial(kind, **options), y_true, y_pred), id=name)
+    tags = {name: options.pop(name) for name in ("by", "cluster") if name in options}
+    return pytest.param(Subject(partial(kind, **options), y_true, y_pred, tags), id=name)
 
 
 pytestmark = pytest.mark.parametrize(
@@ -57,6 +65,13 @@ pytestmark = pytest.mark.parametrize(
         subject(hitrate.Evaluator, WORDS[IDS], WORDS[PREDICTED], ignore_class="fig"),
         subject(hitrate.Evaluator, WORDS[IDS], WORDS[PREDICTED], confusion=True),
         subject(hitrate.Evaluator, 2 * BITS - 1, CHANCES, threshold=0.3, classes=[-1, 1]),
+        subject(hitrate.Evaluator, IDS, LOGITS[:, 0], scores="logits", bins=4, by=BY),
+        subject(hitrate.Evaluator, BITS, CHANCES, threshold=0.5, scores="probabilities", clip=0.1),
+        subject(hitrate.Evaluator, WORDS[IDS], WORDS[PREDICTED], by=BITS, cluster=CLUSTER),
+        subject(hitrate.Evaluator, SEQUENCES, LOGITS, k=(1, 2), ignore_class=-1, by=BY),
+        subject(
+            hitrate.Evaluator, SEQUENCES, LOGITS, ignore_class=-1, scores="logits", cluster=CLUSTER
+        ),
     ],
 )
 with_and_without_weights = pytest.mark.parametrize("weights", [None, WEIGHTS], ids=["", "weighted"])
@@ -129,7 +144,7 @@ def test_any_split_order_or_merge_equals_one_pass(subject, weights, seed):
     merged.merge_state(iter([subject.make(), *others]))
 
     expected = figures(subject.fed(weights=weights))
-    if weights is not None:
+    if weights is not None or streamed.get_config().get("scores"):
         expected = up_to_rounding(expected)
     assert figures(streamed) == expected
     assert figures(merged) == expected
@@ -185,7 +200,7 @@ def test_loading_replaces_the_counts_and_keeps_no_tie_to_the_dict(subject):
 def test_inputs_are_untouched(subject):
     arguments = subject.y_true, subject.y_pred, WEIGHTS
     given = [array.copy() for array in arguments]
-    subject.make().update_state(*given)
+    subject.make().update_state(*given, **subject.tags)
     assert [array.tobytes() for array in given] == [array.tobytes() for array in arguments]
 
 
@@ -193,11 +208,11 @@ def test_a_failed_update_changes_nothing(subject):
     counter = subject.fed(slice(3))
     before = counter.state_dict()
     many = np.arange(200_000) % ROWS  # Enough rows for several blocks to succeed first.
-    y_true, y_pred = subject.y_true[many], subject.y_pred[many]
+    y_true, y_pred, tags = subject.y_true[many], subject.y_pred[many], subject.tags_of(many)
     with pytest.raises(ValueError, match="sample_weight"):
-        counter.update_state(y_true, y_pred, np.append(np.ones(len(many) - 1), -1))
+        counter.update_state(y_true, y_pred, np.append(np.ones(len(many) - 1), -1), **tags)
     with pytest.raises(ValueError, match="shape"):
-        counter.update_state(y_true, y_pred[1:])
+        counter.update_state(y_true, y_pred[1:], **tags)
     assert counter.state_dict() == before
 
 
@@ -231,7 +246,10 @@ def damaged_copies(state):
         if all(isinstance(key, str) or key < 3 for key in path[:depth])
     }
     for *parents, key in sorted(paths, key=repr):
-        for nonsense in ("removed", {"no": 1}, -(10**9), float("nan"), 10**400):
+        # Any integer may be the name of a group or a cluster.
+        is_name = parents[1:2] == ["groups"] and [*parents, key][3:] == [0]
+        is_name |= parents[1:3] == ["samples", "cells"] and len(parents) == 4
+        for nonsense in ("removed", {"no": 1}, float("nan"), *[-(10**9), 10**400] * (not is_name)):
             damaged = holder = copy.deepcopy(state)
             for parent in parents:
                 holder = holder[parent]

@@ -35,6 +35,7 @@ def test_agrees_with_scikit_learn(seed):
         *pair, zero_division=NAN, **every
     )
     iou = reference.jaccard_score(*pair, average=None, zero_division=0, **every)
+    undefined = {"zero_division": NAN, **weighted}
     expected = {
         "count": kept.sum(),
         "ignored": (~kept).sum(),
@@ -43,6 +44,17 @@ def test_agrees_with_scikit_learn(seed):
         "balanced_accuracy": reference.balanced_accuracy_score(*pair, **weighted),
         "macro_f1": reference.f1_score(*pair, average="macro", **occurring),
         "mean_iou": reference.jaccard_score(*pair, average="macro", **occurring),
+        "macro_precision": reference.precision_score(*pair, average="macro", **occurring),
+        "macro_recall": reference.recall_score(*pair, average="macro", **occurring),
+        "weighted_f1": reference.f1_score(*pair, average="weighted", **weighted),
+        "weighted_precision": reference.precision_score(*pair, average="weighted", **weighted),
+        "weighted_recall": reference.recall_score(*pair, average="weighted", **weighted),
+        "mcc": reference.matthews_corrcoef(*pair, **weighted),
+        "kappa": reference.cohen_kappa_score(*pair, **weighted),
+        "specificity": [
+            reference.recall_score(*(side == at for side in pair), pos_label=False, **undefined)
+            for at in range(min(size, 10))
+        ],
         "confusion": reference.confusion_matrix(*pair, **every),
         "support": support,
         "recall": recall,
@@ -51,9 +63,18 @@ def test_agrees_with_scikit_learn(seed):
         "iou": np.where(np.isnan(f1), NAN, iou),
     }
     for name, value in expected.items():
-        assert_allclose(getattr(report, name), value, rtol=1e-11, err_msg=name)
+        found = report.specificity[:10] if name == "specificity" else getattr(report, name)
+        assert_allclose(found, value, rtol=1e-11, atol=1e-14, err_msg=name)
     top_2 = reference.top_k_accuracy_score(labels, scores, k=2, **every)
     assert report.top_k == pytest.approx({1: report.accuracy, 2: top_2}, rel=1e-11)
+
+
+def test_a_row_without_a_prediction_predicts_a_further_class_for_mcc_and_kappa():
+    reference = pytest.importorskip("sklearn.metrics")
+    report = evaluate([0, 0, 1, 1, 1], [[1, 0], [NAN, 0], [0, 1], [0, 1], [1, 0]])
+    pair = [0, 0, 1, 1, 1], [0, 2, 1, 1, 0]
+    assert report.mcc == pytest.approx(reference.matthews_corrcoef(*pair))
+    assert report.kappa == pytest.approx(reference.cohen_kappa_score(*pair))
 
 
 @pytest.mark.parametrize("weights", [None, np.linspace(0, 3, 500)])

@@ -4,6 +4,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -23,3 +24,21 @@ def test_segmentation(capsys):
     assert (report.count, report.ignored) == (40 * 88 * 128, 40 * 8 * 128)
     assert report.classes[report.iou.argmin()] == "person"
     assert str(report) in capsys.readouterr().out
+
+
+def test_the_model_card_shows_the_group_that_accuracy_hides(monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "argv", ["model_card.py", str(tmp_path / "card.html")])
+    groups = runpy.run_path(str(EXAMPLES / "model_card.py"))["report"].groups
+    assert list(groups)[-1] == min(groups, key=lambda band: groups[band].recall[1]) == "under 40"
+    assert "Screening model" in (tmp_path / "card.html").read_text("utf-8")
+
+
+def test_the_gate_stops_a_worse_model_and_passes_an_equal_one(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["regression_gate.py"])
+    with pytest.raises(SystemExit, match="'worse'"):
+        runpy.run_path(str(EXAMPLES / "regression_gate.py"))
+    np.save("ids.npy", np.arange(2000) % 3)
+    monkeypatch.setattr(sys, "argv", ["regression_gate.py", *["ids.npy"] * 3])
+    runpy.run_path(str(EXAMPLES / "regression_gate.py"))
+    assert "# new against base" in Path("comparison.md").read_text("utf-8")

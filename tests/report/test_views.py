@@ -193,6 +193,37 @@ def test_no_names_overlap_in_a_plot(pyplot, size):
             assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
+def test_a_large_vocabulary_leads_with_its_commonest_mistakes(pyplot):
+    labels = np.concatenate([np.arange(100, 400), np.repeat([7, 8], [90, 50])])
+    predicted = np.concatenate([np.full(300, 9), [7] * 20 + [8] * 70 + [8] * 40 + [7] * 10])
+    report = evaluate(labels, predicted, confusion=True)
+    _, mistakes, classes = (block.splitlines() for block in str(report).split("\n\n"))
+    assert mistakes[2].split()[:3] == ["7", "8", "70"]
+    assert [line.split()[0] for line in classes[2:4]] == ["7", "8"]
+    bars, curve, _ = report.plot().axes
+    assert [bar.get_width() for bar in bars.patches[:3]] == [70, 10, 1]
+    assert all("303 classes" in text for text in (classes[0], bars.get_title(), curve.get_title()))
+
+
+def test_iou_is_shown_for_masks_alone():
+    masks, scores = np.zeros((2, 3, 3), int), np.ones((2, 3, 3, 2))
+    assert "IoU" in str(evaluate(masks, scores))
+    assert "IoU" in str(evaluate(masks[0], masks[0], axis=None))
+    assert "IoU" not in str(evaluate(masks[0], scores[0])) + str(pets())
+
+
+def test_the_plot_has_error_bars_groups_and_the_reliability(pyplot):
+    chances = [[0.9, 0.1]] * 6 + [[0.4, 0.6]] * 4
+    labels, by = [0] * 5 + [1] * 4 + [0], [*"ab"] * 5
+    report = evaluate(labels, chances, scores="probabilities", bins=5, by=by)
+    groups, bars, reliability = report.plot().axes
+    worst = report.groups[report.worst_group].interval()
+    assert groups.collections[0].get_segments()[0][:, 0] == pytest.approx(worst)
+    low, high = report.interval(of="recall")
+    assert bars.collections[0].get_segments()[0][:, 0] == pytest.approx([low[1], high[1]])
+    assert reliability.lines[1].get_xydata() == pytest.approx(np.array([[0.6, 0.75], [0.9, 5 / 6]]))
+
+
 def test_names_in_a_plot_are_not_typeset(pyplot):
     figure = evaluate(AWKWARD_NAMES, AWKWARD_NAMES, confusion=True).plot()
     with pyplot.rc_context({"svg.fonttype": "none"}):

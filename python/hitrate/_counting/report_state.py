@@ -44,6 +44,8 @@ def load_counts(options: Options, state: dict[str, Any]) -> ReportCounts:
         raise damaged("its words are repeated or out of place")
     counts.checks_spellings = check_flag(state["checks_spellings"], "checks_spellings")
     counts.tally = load_tally(state, options.k)
+    if not isinstance(state["groups"], list):
+        raise damaged("its groups are not a list")
     counts.groups = {check_saved_key(key): load_tally(x, options.k) for key, x in state["groups"]}
     if state["samples"] is not None:
         counts.samples = SampleCounts.from_state(counts.quantities, state["samples"])
@@ -92,6 +94,8 @@ def _check_pairs(counts: ReportCounts, tally: _core.Tally) -> None:
     bins = counts.options.bins if counts.options.scores else None
     if (loss or totals["counted"][0]) and (loss and len(loss["bins"])) != bins:
         raise damaged("its losses are not those that its options ask for")
+    if loss and (loss["loss"] < -totals["counted"][1] or loss["moments"][0] < -totals["squared_weight"]):
+        raise damaged("its loss is negative")
 
 
 def _check_parts(counts: ReportCounts) -> None:
@@ -104,8 +108,10 @@ def _check_parts(counts: ReportCounts) -> None:
     if ("cluster" in tags) != bool(samples and samples.clusters):
         raise damaged("its clusters are missing or out of place")
     for spreads in (samples.spreads, samples.independent_spreads()) if samples else ():
-        if not _is_close(spreads[None][2] if None in spreads else 0, weight):
-            raise damaged("its samples do not add up to its totals")
+        for key, tally in {None: counts.tally, **counts.groups}.items():
+            in_samples = spreads[key][2] if key in spreads else 0
+            if not _is_close(in_samples, tally.totals()["counted"][1]):
+                raise damaged("its samples do not add up to its totals")
 
 
 def _is_close(ours: float, theirs: float) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hitrate import _core
-from hitrate._counting.state import damaged, spelled_out
+from hitrate._counting.state import damaged, read_back, spelled_out
 from hitrate._figures.clusters import Cell, Clusters
 from hitrate._inputs.dtypes import Array
 from hitrate._inputs.keys import Key, Keys, check_saved_key
@@ -98,7 +98,7 @@ class SampleCounts:
         for key, numbers in state["spreads"]:
             spreads = _saved_sums(numbers, (4 + 3 * len(quantities),))
             counts.spreads[None if key is None else check_saved_key(key)] = spreads
-        if state["cells"] is not None:
+        if (state["cells"], state["sums"]) != (None, None):
             cells = [
                 (None if group is None else check_saved_key(group), check_saved_key(cluster))
                 for group, cluster in state["cells"]
@@ -130,8 +130,8 @@ def _sum(ours: Array, theirs: Array) -> Array:
 
 
 def _saved_sums(numbers: Any, shape: tuple[int, ...]) -> Array:
-    sums = np.array(numbers, np.float64)
-    weights = sums[:4] if len(shape) == 1 else sums[:2]
-    if sums.shape != shape or not (weights >= 0).all():
+    sums = np.array(read_back(numbers), np.float64)
+    # A probability that is rounded up past 1 has a loss just below 0.
+    if sums.shape != shape or (sums < -1e-2 * np.nan_to_num(sums).max()).any():
         raise damaged("its sums for samples are of the wrong length, or negative")
     return sums

@@ -112,7 +112,7 @@ class Stateful(ABC):
             self._load_counts(state["counts"])
         except KeyError as error:
             raise damaged(f"{error} is missing") from error
-        except (TypeError, ValueError, OverflowError) as error:
+        except (AttributeError, TypeError, ValueError, OverflowError) as error:
             if isinstance(error, InputError) and error.kind == "state":
                 raise
             raise damaged(str(error).removesuffix(".")) from error
@@ -166,7 +166,8 @@ def refuse_model_compile(y_pred: object) -> None:
     """
     if ("keras" in sys.modules or "tf_keras" in sys.modules) and framework_of(y_pred):
         frame: Any = sys._getframe()
-        while frame := frame.f_back:
+        while frame.f_back:  # tf_keras runs this through AutoGraph, which breaks on `:=` here.
+            frame = frame.f_back
             caller = frame.f_locals.get("self") if frame.f_code.co_name == "update_state" else None
             called = getattr(caller, "_fn", None)
             if (
@@ -177,7 +178,8 @@ def refuse_model_compile(y_pred: object) -> None:
                     "compile",
                     "model.compile cannot run hitrate's plain metrics and functions.",
                     "With Keras 3, use the one of the same name in hitrate.keras, such as "
-                    "hitrate.keras.CategoricalAccuracy().",
+                    "hitrate.keras.CategoricalAccuracy(). With tf_keras, use a function from "
+                    "there, such as hitrate.keras.categorical_accuracy.",
                 )
 
 
@@ -203,17 +205,20 @@ def spelled_out(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _read_back(value: Any) -> Any:
+def read_back(value: Any) -> Any:
+    """What `spelled_out` was given."""
     if isinstance(value, dict):
-        return {key: _read_back(item) for key, item in value.items()}
+        return {key: read_back(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_read_back, value))
-    return float(value) if isinstance(value, str) else value
+        return list(map(read_back, value))
+    if isinstance(value, float) and not math.isfinite(value):
+        raise damaged("it has a number that JSON does not")
+    return float(value) if value in ("nan", "inf", "-inf") else value
 
 
 def load_tally(state: dict[str, Any], k: Sequence[int]) -> _core.Tally:
     try:
-        return _core.Tally.from_state(state, native_k(k), _read_back(state.get("loss")))
+        return _core.Tally.from_state(state, native_k(k), read_back(state.get("loss")))
     except _core.Refusal as refusal:
         raise damaged(refusal.args[1]["cause"]) from None
 

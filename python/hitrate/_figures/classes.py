@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -36,6 +37,10 @@ class ClassFigures:
             in_means[at] = support[at] > 0
         support = support if self.weighted else support.astype(np.int64)
         vars(self).update(support=support, predicted=predicted, correct=correct, in_means=in_means)
+
+    def forgetful(self) -> Self:
+        """The same figures, but any arrays that are made for them are not kept in this one."""
+        return replace(self) if self.pairs else self
 
     def _made(self, name: str) -> Array:
         assert self.pairs is not None

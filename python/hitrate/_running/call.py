@@ -168,7 +168,7 @@ def _with_shape(name: str, value: ArrayLike) -> ArrayLike:
     if is_instance(value, "dask.dataframe", "Series") or is_instance(
         value, "dask.dataframe", "DataFrame"
     ):
-        value = value.to_dask_array(lengths=True)
+        value = _dask().from_frame(value)
     if _is_dask(value):
         return _dask().with_known_shape(value)
     if is_lazy(value) or (framework_of(value) and name not in NOT_MODELS):

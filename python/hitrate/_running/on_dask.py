@@ -42,6 +42,11 @@ class _Job:
         return _merged(copy.deepcopy(self._empty), parts)
 
 
+def from_frame(frame: Any) -> ArrayLike:
+    """A Series or a DataFrame. Under `array.query-planning`, Dask cannot make an array of one."""
+    return frame.to_dask_array(lengths=True) if hasattr(da.Array, "to_delayed") else frame.compute()
+
+
 def with_known_shape(array: da.Array) -> da.Array:
     """Chunks that come from a DataFrame or a mask have no length until they are computed."""
     return array.copy().compute_chunk_sizes() if math.isnan(sum(array.shape)) else array

@@ -30,7 +30,7 @@ from hitrate._views.tables import (
 
 def describe_comparison(comparison: ComparisonFigures) -> Iterator[Table]:
     rows = [*_accuracies(comparison), *_likeness(comparison), *_losses(comparison)]
-    notes = [_verdict(comparison)]
+    notes = [_verdict(comparison), *_loss_verdict(comparison)]
     if comparison.names != ("A", "B"):
         notes.insert(0, "A is {}, and B is {}.".format(*map(class_name, comparison.names)))
     if comparison.has_labels:
@@ -93,6 +93,16 @@ def _verdict(comparison: ComparisonFigures) -> str:
     if math.isnan(comparison.p_value):
         return f"No interval or p-value: {why_untested(comparison)}"
     if comparison.verdict == "unclear":
-        return "The difference is not significant at the 5% level."
+        in_what = "" if comparison.loss_a is None else " in accuracy"
+        return f"The difference{in_what} is not significant at the 5% level."
     better = "B" if comparison.verdict == "better" else "A"
     return f"{better} is more accurate, and the difference is significant at the 5% level."
+
+
+def _loss_verdict(comparison: ComparisonFigures) -> list[str]:
+    if comparison.loss_a is None:
+        return []
+    low, high = comparison.interval(of="loss")
+    if low <= 0 <= high:
+        return ["The difference in loss is not significant."]
+    return [f"{'A' if low > 0 else 'B'} has the lower loss, significantly."] * (low <= high)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from hitrate._figures.report import ReportFigures, worst_first
+import numpy as np
+
+from hitrate._figures.report import ReportFigures
 from hitrate._inputs.keys import Key
 from hitrate._views.tables import Cell, Table, amount, cells, class_name, number, percent, span
 
@@ -32,7 +34,7 @@ def _table(report: ReportFigures, groups: Sequence[tuple[Key, ReportFigures]], t
     """The lowest recall shows a group whose accuracy rests on its commonest class."""
 
     def row(key: Key, group: ReportFigures) -> list[Cell]:
-        worst = worst_first(group)[0]
+        worst = int(np.nanargmin(group.recall))
         return [
             Cell(class_name(key)),
             Cell(percent(group.accuracy), bar=group.accuracy),
@@ -43,5 +45,5 @@ def _table(report: ReportFigures, groups: Sequence[tuple[Key, ReportFigures]], t
         ]
 
     header = ["group", "accuracy", "95% interval", *["loss"] * bool(report.fit), "rows"]
-    rows = (row(*entry) for entry in groups)
+    rows = (row(key, group.forgetful()) for key, group in groups)
     return Table("<" + ">" * len(header) + "<", rows, title, [*header, "lowest recall", "class"])

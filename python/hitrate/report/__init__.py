@@ -64,7 +64,7 @@ class Report(ReportFigures, Shown):
             raise must("of", "be 'classes' or 'groups'", of)
         if self.groups is None:
             raise InputValueError("option", "This report has no groups.", "Pass {by}.")
-        rows = [group._row() for group in self.groups.values()]
+        rows = [group.forgetful()._row() for group in self.groups.values()]
         columns = {name: [row[name] for row in rows] for name in self._row()}
         return data_frame("group", list(self.groups), columns)
 
@@ -81,7 +81,7 @@ class Report(ReportFigures, Shown):
         figures["interval"] = self.interval()
         figures["loss_interval"] = self.fit and self.interval(of="loss")
         figures["groups"] = self.groups and {
-            key: group._named_figures(with_arrays) for key, group in self.groups.items()
+            key: group.forgetful()._named_figures(with_arrays) for key, group in self.groups.items()
         }
         if not with_arrays:
             return figures | {"worst_group": None}

@@ -13,6 +13,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from hitrate._views.plots.models import draw_comparison, draw_ranking
 from hitrate._views.plots.report import draw_report
@@ -24,7 +25,7 @@ def on_screen(draw: Callable[[Figure], None]) -> Figure:
     """A figure that pyplot shows."""
     from matplotlib import pyplot
 
-    figure = pyplot.figure(layout="constrained")
+    figure = pyplot.figure(layout=_layout())
     try:
         draw(figure)
     except BaseException:
@@ -40,7 +41,11 @@ def as_picture(draw: Callable[[Figure], None]) -> str:
     settings: Any = {"svg.fonttype": "none", "svg.hashsalt": "hitrate"}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure = Figure(layout="constrained")
+        figure = Figure(layout=_layout())
         draw(figure)
         figure.savefig(svg, format="svg", metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+
+def _layout() -> ConstrainedLayoutEngine:
+    return ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.12)

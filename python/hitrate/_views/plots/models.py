@@ -15,7 +15,7 @@ def draw_comparison(figure: Figure, comparison: ComparisonFigures) -> None:
     a, b = parts.short_names(comparison.names)
     figure.suptitle(f"{b} against {a}", parse_math=False, usetex=False)
     panels = 1 + (comparison.loss_difference is not None)
-    figure.set_size_inches(7, 0.4 + 1.3 * panels)
+    figure.set_size_inches(7, 0.5 + 1.4 * panels)
     first, *others = figure.subplots(panels, squeeze=False).flat
     if not comparison.has_labels:
         share = comparison.agreement or 0
@@ -51,7 +51,7 @@ def draw_ranking(figure: Figure, ranking: RankingFigures) -> None:
     )
     labels = parts.short_names(names)
     width = parts.margin_for(labels) + (8 if losses else 5.5)
-    figure.set_size_inches(width, 1.5 + 1.3 * parts.INCHES_PER_NAME * len(names))
+    figure.set_size_inches(width, 1.7 + 1.3 * parts.INCHES_PER_NAME * len(names))
     first, *others = figure.subplots(1, 1 + bool(losses), sharey=True, squeeze=False).flat
     colours = [parts.BLUE if name in tied else parts.GREY for name in names]
     shares = [ranking.accuracy[name] for name in names]

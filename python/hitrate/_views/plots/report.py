@@ -9,14 +9,15 @@ from matplotlib.figure import Figure
 
 from hitrate._figures.report import ReportFigures, most_missed, worst_first
 from hitrate._views.groups import counted_groups
+from hitrate._views.phrases import with_interval
 from hitrate._views.plots import parts
 from hitrate._views.plots.classes import draw_bars, draw_curve, draw_misses
 from hitrate._views.plots.matrix import draw_matrix
 from hitrate._views.plots.reliability import draw_reliability
 from hitrate._views.report import leads_with_misses
-from hitrate._views.tables import number, percent
+from hitrate._views.tables import number, percent, span
 
-_WIDTH = 4.8
+_WIDTH = 5.2
 
 
 class _Panel(NamedTuple):
@@ -28,8 +29,10 @@ class _Panel(NamedTuple):
 def draw_report(figure: Figure, report: ReportFigures) -> None:
     parts.check_has_rows(report.count)
     loss = "" if report.fit is None else f", loss {number(report.loss)}"
+    interval = with_interval(span(report.interval()))
+    accuracy = percent(report.accuracy) + (interval and f" ({interval})")
     figure.suptitle(
-        f"Accuracy {percent(report.accuracy)}, balanced {percent(report.balanced_accuracy)}{loss}"
+        f"Accuracy {accuracy}, balanced {percent(report.balanced_accuracy)}{loss}", size=11
     )
     left, right = [*_groups(report), *_classes(report)], []
     if report.cells is not None:
