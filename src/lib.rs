@@ -38,6 +38,7 @@ mod python;
 mod rule;
 mod scan;
 mod simd;
+mod softmax;
 #[cfg(any(feature = "python", test))]
 #[cfg_attr(not(feature = "python"), expect(unused_imports, reason = "only its tests use it"))]
 mod text;

@@ -11,8 +11,8 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::element::{Number, with_number};
-use super::{DType, Operand, Pacer};
-use crate::simd::{Buffer, WORD, Word, load, store};
+use super::{DType, Operand, Pacer, Strip};
+use crate::simd::{Buffer, WORD, Word, load, store, widen_f16};
 
 /// Elements that are gathered at a time, where they do not lie side by side.
 const PIECE: usize = 128;
@@ -97,34 +97,41 @@ impl Operand<'_> {
         rows: Range<usize>,
         out: &mut [T],
     ) {
-        with_number!(self.dtype, N => if const { size_of::<N>() <= T::WIDEST } {
-            self.convert_from::<N, T>(level, pacer, rows, out);
+        for run in self.runs(rows) {
+            self.down(run, 0).convert(self.dtype, level, pacer, &mut out[run.in_block()]);
+        }
+    }
+}
+
+impl<'a> Strip<'a> {
+    /// The first `len` elements, if they can be read as they lie.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn in_place<T: Converted>(self, dtype: DType, len: usize) -> Option<&'a [T]> {
+        let bytes = self.contiguous(size_of::<T>()).get(..len * size_of::<T>())?;
+        bytemuck::try_cast_slice(bytes).ok().filter(|_| T::is_stored_as(dtype))
+    }
+
+    /// Fills `out` from the first elements.
+    #[inline(never)]
+    pub fn convert<T: Converted>(self, dtype: DType, level: Level, pacer: &Pacer, out: &mut [T]) {
+        with_number!(dtype, N => if const { size_of::<N>() <= T::WIDEST } {
+            self.convert_from::<N, T>(level, pacer, out);
         } else {
             unreachable!("a stage chose a type that is too narrow");
         });
     }
 
-    fn convert_from<N: Number, T: Converted>(
-        &self,
-        level: Level,
-        pacer: &Pacer,
-        rows: Range<usize>,
-        out: &mut [T],
-    ) {
-        for run in self.runs(rows) {
-            let (strip, out) = (self.down(run, 0), &mut out[run.in_block()]);
-            if let Some(bytes) = strip.contiguous(size_of::<N>()).get(..run.len * size_of::<N>()) {
-                convert_bytes::<N, T>(level, pacer, bytes, out);
-            } else if strip.stride == 0 {
-                out.fill(T::convert(strip.read::<N>(0)));
-            } else {
-                let mut gathered = [N::zeroed(); PIECE];
-                for (piece, out) in out.chunks_mut(PIECE).enumerate() {
-                    let gathered = &mut gathered[..out.len()];
-                    strip.skip(piece * PIECE).gather(gathered);
-                    let bytes = bytemuck::cast_slice(gathered);
-                    convert_bytes::<N, T>(level, pacer, bytes, out);
-                }
+    fn convert_from<N: Number, T: Converted>(self, level: Level, pacer: &Pacer, out: &mut [T]) {
+        if let Some(bytes) = self.contiguous(size_of::<N>()).get(..out.len() * size_of::<N>()) {
+            convert_bytes::<N, T>(level, pacer, bytes, out);
+        } else if self.stride == 0 {
+            out.fill(T::convert(self.read::<N>(0)));
+        } else {
+            let mut gathered = [N::zeroed(); PIECE];
+            for (piece, out) in out.chunks_mut(PIECE).enumerate() {
+                let gathered = &mut gathered[..out.len()];
+                self.skip(piece * PIECE).gather(gathered);
+                convert_bytes::<N, T>(level, pacer, bytemuck::cast_slice(gathered), out);
             }
         }
     }
@@ -174,9 +181,13 @@ fn convert_step<S: Simd, N: Number, T: Converted, const LEN: usize>(
     out: &mut [T; LEN],
 ) {
     let bytes = &bytes[..LEN * size_of::<N>()];
-    let converted = match (out as &mut dyn Any).downcast_mut::<[i32; LEN]>() {
-        Some(out) => short_ids(simd, N::DTYPE, bytes, out),
-        None => false,
+    let any: &mut dyn Any = out;
+    let converted = if let Some(out) = any.downcast_mut::<[i32; LEN]>() {
+        short_ids(simd, N::DTYPE, bytes, out)
+    } else if let Some(out) = any.downcast_mut::<[f32; LEN]>() {
+        N::DTYPE == DType::F16 && widen_f16(simd, bytes, out)
+    } else {
+        false
     };
     if !converted {
         each::<N, T>(bytes, out);

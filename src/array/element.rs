@@ -55,6 +55,11 @@ impl DType {
         matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }
 
+    /// Whether `f32` holds every element exactly.
+    pub(crate) fn fits_f32(self) -> bool {
+        self == Self::F32 || self.size() < size_of::<f32>()
+    }
+
     /// The ids that an element can stand for.
     #[inline]
     pub(crate) fn ids(self) -> RangeInclusive<i64> {

@@ -122,6 +122,11 @@ impl<'a> Operand<'a> {
         Self { bytes, swapped, columns, inner, origin, apart: &[], ..self.clone() }
     }
 
+    /// The same operand, for a scan whose rows someone else has fetched.
+    pub fn cached(&self) -> Self {
+        Self { is_stream: self.is_paced(), ..self.clone() }
+    }
+
     /// Whether rows lie closer together than the classes of one row.
     pub fn is_planar(&self) -> bool {
         let between_classes = self.columns.stride.unsigned_abs();

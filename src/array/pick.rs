@@ -59,15 +59,30 @@ impl Grid<'_> {
         classes: &[i32; PICKED_ROWS],
         out: &mut [T; PICKED_ROWS],
     ) {
+        let size = size_of::<T>();
+        if self.last == 1 && [self.class_stride, self.row_stride] == [1, 2].map(|n| n * size as u32)
+        {
+            // Between two neighbours, choosing is quicker than loading one by one.
+            let pairs =
+                self.bytes[first_row * 2 * size..][..PICKED_ROWS * 2 * size].chunks_exact(2 * size);
+            for ((out, &class), pair) in out.iter_mut().zip(classes).zip(pairs) {
+                let [first, second] =
+                    [0, size].map(|at| bytemuck::pod_read_unaligned(&pair[at..][..size]));
+                *out = std::hint::select_unpredictable(class == 0, first, second);
+            }
+            return;
+        }
+        let last_offset = u32::try_from(self.bytes[size..].len()).unwrap_or(u32::MAX);
         let mut offsets = [0; PICKED_ROWS];
         for (row, (offset, &class)) in offsets.iter_mut().zip(classes).enumerate() {
             let row = first_row as u32 + row as u32;
-            *offset = row * self.row_stride + (class as u32).min(self.last) * self.class_stride;
+            let within = (class as u32).min(self.last) * self.class_stride;
+            *offset = (row * self.row_stride + within).min(last_offset);
         }
         // Hidden from the compiler, which would pull each offset out of a vector and not load it.
         for (out, &offset) in out.iter_mut().zip(std::hint::black_box(&offsets)) {
-            let offset = offset as usize;
-            *out = bytemuck::pod_read_unaligned(&self.bytes[offset..offset + size_of::<T>()]);
+            // SAFETY: a whole element follows `last_offset`. A check here would double the time.
+            *out = unsafe { self.bytes.as_ptr().add(offset as usize).cast::<T>().read_unaligned() };
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use bytemuck::Pod;
 
+use super::DType;
+
 /// It has no length of its own. A read outside its bytes panics.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Strip<'a> {
@@ -13,6 +15,11 @@ pub(crate) struct Strip<'a> {
 }
 
 impl<'a> Strip<'a> {
+    /// Elements that lie side by side.
+    pub fn of(bytes: &'a [u8], dtype: DType) -> Self {
+        Self { bytes, offset: 0, stride: dtype.size() as isize, swapped: false }
+    }
+
     /// The strip without its first `count` elements.
     #[cfg_attr(optimized, inline(always))]
     pub fn skip(self, count: usize) -> Self {

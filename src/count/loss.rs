@@ -1,6 +1,7 @@
 //! The sums behind the loss, the Brier score and the calibration.
 
-use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f64x2};
 
 use super::weigh::{weighted_sum, write_products};
 use crate::judge::{Fits, Stage, Verdicts};
@@ -8,7 +9,7 @@ use crate::simd::{WORD, Word, count_ones, set_bits};
 use crate::{Amount, Error, Rule, Tally};
 
 /// Neighbouring rows add to different copies of the bins, so that they need not wait for each other.
-const COPIES: usize = 4;
+const COPIES: usize = 8;
 
 /// Weighted sums over the counted rows. A NaN or an infinite loss carries through them.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -107,32 +108,29 @@ impl LossSums {
     /// Works out a word's cells in vectors, and then adds to them one by one.
     fn count_bins(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>, fits: &Fits<'_>) {
         let (marks, bins) = (verdicts.marks, self.bins.len());
+        // Copies must be cleared and added up, which only many rows pay for.
+        let copies = if verdicts.rows >= 4 * COPIES * bins { COPIES } else { 1 };
         // The weight and the confidence in each copy of each bin's misses and hits, and of NaN's.
-        let mut table = vec![[0.0; 2]; (bins + 1) * 2 * COPIES];
-        let (mut cells, mut weights, mut confidences) = ([0u32; WORD], [0.0; WORD], [0.0; WORD]);
+        let mut table = vec![[0.0; 2]; ((bins + 1) * 2 * copies).next_power_of_two()];
+        let (mut cells, mut products) = ([0; WORD], [[0.0; WORD]; 2]);
         let words = fits.confidence.iter().zip(&marks.counted).zip(&marks.correct).enumerate();
         dispatch!(stage.level, simd => {
-            for (word, ((given, &counted), &correct)) in stage.pacer.paced(words, 600) {
-                let weight = verdicts.weights.map(|all| &all[word]);
-                write_products(simd, counted, [weight, None], &mut weights);
-                write_products(simd, counted, [weight, Some(given)], &mut confidences);
-                for (row, (cell, &confidence)) in cells.iter_mut().zip(given).enumerate() {
-                    let side = (correct >> row & 1) as u32;
-                    *cell = (bin_of(confidence, bins as f64) * 2 + side) * COPIES as u32
-                        + (row % COPIES) as u32;
+            for (word, ((given, &counted), &correct)) in stage.pacer.paced(words, 700) {
+                let mut terms = [&[1.0; WORD], given];
+                if counted != u64::MAX || verdicts.weights.is_some() {
+                    let weight = verdicts.weights.map(|all| &all[word]);
+                    write_products(simd, counted, [weight, None], &mut products[0]);
+                    write_products(simd, counted, [weight, Some(given)], &mut products[1]);
+                    terms = products.each_ref();
                 }
-                // Hidden from the compiler, which would pull each cell out of its vector.
-                for (row, &cell) in std::hint::black_box(&cells).iter().enumerate() {
-                    let [weight, confidence] = &mut table[cell as usize];
-                    *weight += weights[row];
-                    *confidence += confidences[row];
-                }
+                find_cells(given, correct, bins, copies, &mut cells);
+                add_to_cells(simd, &cells, terms, &mut table);
             }
         });
-        for (bin, cells) in self.bins.iter_mut().zip(table.chunks_exact(2 * COPIES)) {
-            let correct: f64 = cells[COPIES..].iter().map(|cell| cell[0]).sum();
+        for (bin, cells) in self.bins.iter_mut().zip(table.chunks_exact(2 * copies)) {
+            let correct: f64 = cells[copies..].iter().map(|cell| cell[0]).sum();
             bin.correct += correct;
-            bin.weight += correct + cells[..COPIES].iter().map(|cell| cell[0]).sum::<f64>();
+            bin.weight += correct + cells[..copies].iter().map(|cell| cell[0]).sum::<f64>();
             bin.confidence += cells.iter().map(|cell| cell[1]).sum::<f64>();
         }
     }
@@ -150,15 +148,43 @@ impl LossSums {
     }
 }
 
+/// Adding this rounds to a whole number, and leaves that in the low bits.
+const WHOLE: f64 = (1u64 << 52) as f64;
+
 /// The bin (low, high] of a confidence, or `bins` for NaN. The edges are `i / bins`, as rounded.
 #[cfg_attr(optimized, inline(always))]
-fn bin_of(confidence: f64, bins: f64) -> u32 {
-    // Adding this rounds to a whole number, and leaves that in the low bits.
-    const WHOLE: f64 = (1u64 << 52) as f64;
+fn bin_of(confidence: f64, bins: f64) -> f64 {
     // The product may be rounded across an edge, so it only picks the edge to compare with.
     let nearest_edge = (confidence * bins + WHOLE) - WHOLE;
-    let bin = if confidence <= nearest_edge / bins { nearest_edge - 1.0 } else { nearest_edge };
-    let bin = if bin < 0.0 { 0.0 } else { bin };
-    let bin = if bin > bins - 1.0 { bins - 1.0 } else { bin };
-    (if confidence.is_finite() { bin } else { bins } + WHOLE).to_bits() as u32
+    let bin = nearest_edge - if confidence <= nearest_edge / bins { 1.0 } else { 0.0 };
+    let bin = if bin > 0.0 { bin } else { 0.0 };
+    let bin = if bin < bins - 1.0 { bin } else { bins - 1.0 };
+    if confidence.is_finite() { bin } else { bins }
+}
+
+/// Only a cell's low bits count. All of this stays in lanes of 64 bits, and so vectorizes well.
+#[cfg_attr(optimized, inline(always))]
+fn find_cells(given: &Word<f64>, correct: u64, bins: usize, copies: usize, out: &mut Word<u64>) {
+    let (bins, cells_in_bin, copies) = (bins as f64, 2.0 * copies as f64, copies as u64);
+    for (row, (cell, &confidence)) in (0..).zip(out.iter_mut().zip(given)) {
+        let first = (bin_of(confidence, bins) * cells_in_bin + WHOLE).to_bits();
+        *cell = first | (correct >> row & 1u64).wrapping_neg() & copies | row & (copies - 1);
+    }
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn add_to_cells<S: Simd>(
+    simd: S,
+    cells: &Word<u64>,
+    [weights, confidences]: [&Word<f64>; 2],
+    table: &mut [[f64; 2]],
+) {
+    assert!(table.len().is_power_of_two());
+    let last = table.len() - 1;
+    // Hidden from the compiler, which would pull each cell out of its vector.
+    for (row, &cell) in std::hint::black_box(cells).iter().enumerate() {
+        let sums = &mut table[cell as usize & last];
+        let terms = f64x2::simd_from(simd, [weights[row], confidences[row]]);
+        *sums = (f64x2::simd_from(simd, *sums) + terms).into();
+    }
 }

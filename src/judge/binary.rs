@@ -7,16 +7,18 @@ use fearless_simd::prelude::*;
 
 use super::ids::{IdLane, lane_bytes, mark_equal};
 use super::stage::{Stage, none_of};
-use super::{Buffers, Marks, Positions, Sides, labels};
+use super::{Buffers, Marks, Positions, Sides, fits, labels};
 use crate::array::{Converted, Pacer};
 use crate::simd::{WORD, Word, bits, load, store};
-use crate::{Argument, DType, Error, Fault, NO_CLASS};
+use crate::softmax::Sheet;
+use crate::{Argument, DType, Error, Fault, NO_CLASS, Scale};
 
 pub(super) fn cut<'a>(
     stage: &Stage<'a>,
     threshold: Option<f64>,
     buffers: &'a mut Buffers,
     marks: &mut Marks,
+    loss: Option<(Scale, Sheet<'_>)>,
 ) -> Result<Option<Positions<'a>>, Error> {
     let (job, len) = (stage.job, stage.rows.len());
     match lane_bytes(job, [job.y_true.dtype; 2]) {
@@ -28,7 +30,7 @@ pub(super) fn cut<'a>(
     let Buffers { labels, predictions, others: scores, .. } = buffers;
     let mut out = stage.with_predictions.then(|| (labels.words(len), predictions.words(len)));
     let (y_pred, bytes) = (&job.y_pred, out.as_mut().map(|(a, b)| (&mut **a, &mut **b)));
-    if y_pred.dtype == DType::F32 || y_pred.dtype.size() < size_of::<f32>() {
+    if y_pred.dtype.fits_f32() {
         let (scores, cut) = (stage.read::<f32>(y_pred, scores), Cut::new(y_pred.dtype, threshold));
         dispatch!(stage.level, simd => cut.compare(simd, stage.pacer, scores, marks, bytes))
     } else {
@@ -37,9 +39,12 @@ pub(super) fn cut<'a>(
     }
     .map_err(|row| stage.refuse(Argument::YPred, y_pred, row, Fault::NotAProbability))?;
     marks.hit_where_correct();
-    Ok(out.map(|(labels, predictions)| {
-        Positions::Bytes(Sides { labels, predictions, classes: 2, may_grow: false })
-    }))
+    let Some((labels, predictions)) = out else { return Ok(None) };
+    let sides = Sides { labels, predictions, classes: 2, may_grow: false };
+    if let Some((scale, sheet)) = loss {
+        fits::of_binary(stage, scale, sides, scores, sheet);
+    }
+    Ok(Some(Positions::Bytes(sides)))
 }
 
 /// Marks the rows of class 1 as correct, which they would be if every score were above the cut.

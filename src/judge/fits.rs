@@ -1,8 +1,13 @@
-//! How well each row's probabilities fit its label, in plain float64 arithmetic.
+//! How well each row's probabilities fit its label.
 
-use super::{Positions, Stage};
-use crate::simd::{Buffer, WORD, Word, has_bit};
-use crate::{Argument, DType, Error, Fault, Loss, Predictions, Scale};
+use fearless_simd::dispatch;
+
+use super::ids::keep_counted;
+use super::stage::{Stage, none_of};
+use super::{Positions, Sides};
+use crate::simd::{Buffer, Lane, WORD, Word, equal_to};
+use crate::softmax::{self, Sheet, Tile, binary};
+use crate::{Argument, Error, Fault, Loss, NO_CLASS, Predictions, Scale};
 
 /// Values mean nothing in rows that are not counted.
 pub(crate) struct Fits<'a> {
@@ -16,109 +21,137 @@ pub(crate) struct Fits<'a> {
     pub distributions: &'a [u64],
 }
 
-pub(super) fn find<'a>(
+/// Room for a block's fits, which keeps them until they are concluded.
+#[derive(Default)]
+pub(super) struct Room {
+    values: Buffer,
+    distributions: Vec<u64>,
+}
+
+impl Room {
+    pub fn sheet(&mut self, stage: &Stage<'_>) -> Sheet<'_> {
+        let words = stage.rows.len().div_ceil(WORD);
+        self.distributions.resize(words, 0);
+        let [loss, confidence, brier] =
+            self.values.arrays(words * WORD).map(|values| values.as_chunks_mut().0);
+        Sheet { loss, confidence, brier, distributions: &mut self.distributions }
+    }
+
+    /// Refuses "probabilities" that are none, and clips the losses.
+    pub fn conclude(
+        &mut self,
+        stage: &Stage<'_>,
+        Loss { scale, clip, .. }: Loss,
+        positions: Positions<'_>,
+        counted: &[u64],
+    ) -> Result<Fits<'_>, Error> {
+        let Sheet { loss, confidence, brier, distributions } = self.sheet(stage);
+        keep_counted(distributions, counted);
+        if scale == Scale::Probabilities {
+            match positions {
+                Positions::Bytes(sides) => check(stage, sides, counted, distributions),
+                Positions::Ints(sides) => check(stage, sides, counted, distributions),
+            }
+            .map_err(|row| refuse(stage, row))?;
+        }
+        if let Some(most) = clip.map(|clip| -clip.ln()) {
+            dispatch!(stage.level, _ => for loss in loss.as_flattened_mut() {
+                // A minimum is stored whatever it is, and so needs no slow masked store.
+                *loss = if most < *loss { most } else { *loss };
+            });
+        }
+        Ok(Fits { loss, confidence, brier, distributions })
+    }
+}
+
+/// Fails with the first counted row that is neither a distribution nor has a NaN.
+fn check<L: Lane>(
     stage: &Stage<'_>,
-    rule: Loss,
-    positions: Positions<'_>,
+    sides: Sides<'_, L>,
     counted: &[u64],
-    buffer: &'a mut Buffer,
-) -> Result<Fits<'a>, Error> {
-    let (len, y_pred) = (counted.len() * WORD, &stage.job.y_pred);
-    let (values, distributions) =
-        buffer.elements::<f64>(3 * len + counted.len()).split_at_mut(3 * len);
-    let distributions: &mut [u64] = bytemuck::cast_slice_mut(distributions);
-    distributions.fill(0);
-    for row in (0..stage.rows.len()).filter(|&row| has_bit(counted, row)) {
-        let (label, prediction) = match positions {
-            Positions::Bytes(sides) => sides.at(row),
-            Positions::Ints(sides) => sides.at(row),
-        };
-        let scores = scores_of(stage, row);
-        let ([loss, confidence, brier], is_distribution) = if stage.job.rule.options.predictions
-            == Predictions::Verdicts
-        {
-            ([scores[2], scores[3], scores[4]], scores[5] == 1.0)
-        } else {
-            let logs = log_probabilities(&scores, rule.scale);
-            let misfit =
-                |(at, log): (usize, &f64)| (log.exp() - f64::from(at == label as usize)).powi(2);
-            let brier = logs.iter().enumerate().map(misfit).sum::<f64>();
-            let confidence = match (rule.scale, &scores[..]) {
-                (Scale::Probabilities, &[one]) => {
-                    if prediction == 1 {
-                        one
-                    } else {
-                        1.0 - one
-                    }
-                }
-                (Scale::Probabilities, _) => *scores.get(prediction as usize).unwrap_or(&f64::NAN),
-                _ => logs.get(prediction as usize).map_or(f64::NAN, |log| log.exp()),
-            };
-            let slack = match y_pred.dtype {
-                DType::BF16 | DType::F16 => 0.02,
-                _ => 1e-3,
-            };
-            let adds_up = scores.len() == 1 || (scores.iter().sum::<f64>() - 1.0).abs() <= slack;
-            let fits = [
-                -logs[label as usize],
-                confidence,
-                if logs.len() == 2 { brier / 2.0 } else { brier },
-            ];
-            (
-                if brier.is_nan() { [f64::NAN; 3] } else { fits },
-                adds_up && scores.iter().all(|score| (0.0..=1.0).contains(score)),
-            )
-        };
-        if rule.scale == Scale::Probabilities
-            && !is_distribution
-            && !scores.iter().any(|score| score.is_nan())
-        {
-            return Err(stage.refuse(Argument::YPred, y_pred, row, Fault::NotADistribution));
+    distributions: &[u64],
+) -> Result<(), usize> {
+    for (at, (counted, distributions)) in counted.iter().zip(distributions).enumerate() {
+        if counted != distributions {
+            let (predictions, none) = (&sides.predictions[at], L::of(NO_CLASS.into()));
+            let nans = dispatch!(stage.level, simd => equal_to(simd, predictions, none));
+            none_of(counted & !distributions & !nans, at)?;
         }
-        let most = rule.clip.map_or(f64::INFINITY, |clip| -clip.ln());
-        (values[row], values[len + row], values[2 * len + row]) =
-            (if loss > most { most } else { loss }, confidence, brier);
-        distributions[row / WORD] |= u64::from(is_distribution) << (row % WORD);
     }
-    let [loss, confidence, brier] = [0, 1, 2].map(|at| values[at * len..][..len].as_chunks().0);
-    Ok(Fits { loss, confidence, brier, distributions })
+    Ok(())
 }
 
-pub(super) fn divergences<'a>(stages: [&Stage<'_>; 2], buffer: &'a mut Buffer) -> &'a [Word<f64>] {
-    let (out, options) = (buffer.words(stages[0].rows.len()), &stages[0].job.rule.options);
-    let scale = options.loss.map_or(Scale::Logits, |loss| loss.scale);
-    for (row, out) in out.as_flattened_mut()[..stages[0].rows.len()].iter_mut().enumerate() {
-        if options.predictions == Predictions::Verdicts {
-            *out = scores_of(stages[1], row)[6];
-            continue;
+fn refuse(stage: &Stage<'_>, row: usize) -> Error {
+    let value = match stage.job.rule.options.predictions {
+        Predictions::Scores => softmax::flaw(stage, row),
+        Predictions::Verdicts => "a row".into(),
+        _ => stage.job.y_pred.describe(stage.rows.start + row),
+    };
+    stage.job.bad_value(Argument::YPred, stage.rows.start + row, value, Fault::NotADistribution)
+}
+
+/// Of one score for each row.
+pub(super) fn of_binary(
+    stage: &Stage<'_>,
+    scale: Scale,
+    sides: Sides<'_, i8>,
+    buffer: &mut Buffer,
+    mut sheet: Sheet<'_>,
+) {
+    let words = sides
+        .labels
+        .iter()
+        .zip(sides.predictions)
+        .zip(stage.read::<f64>(&stage.job.y_pred, buffer))
+        .enumerate();
+    dispatch!(stage.level, simd => {
+        for (at, ((labels, predictions), scores)) in stage.pacer.paced(words, 1200) {
+            let ones = [equal_to(simd, labels, 1), equal_to(simd, predictions, 1)];
+            sheet.distributions[at] = binary::fit(simd, scale, scores, ones, sheet.word(at));
         }
-        let [a, b] = stages.map(|stage| log_probabilities(&scores_of(stage, row), scale));
-        let term =
-            |(&a, b): (&f64, &f64)| if a == f64::NEG_INFINITY { 0.0 } else { a.exp() * (a - b) };
-        let sum: f64 = a.iter().zip(&b).map(term).sum();
-        *out = if sum < 0.0 { 0.0 } else { sum };
-    }
-    out
+    });
 }
 
-fn scores_of(stage: &Stage<'_>, row: usize) -> Vec<f64> {
-    let (y_pred, row) = (&stage.job.y_pred, stage.rows.start + row);
-    let mut scores = vec![0.0; y_pred.columns.len];
-    for (column, score) in scores.chunks_mut(1).enumerate() {
-        y_pred.column(column).convert(stage.level, stage.pacer, row..row + 1, score);
-    }
-    scores
+pub(super) fn diverge_binary(
+    stages: [&Stage<'_>; 2],
+    scale: Scale,
+    [first, second]: [&mut Buffer; 2],
+    out: &mut [Word<f64>],
+) {
+    let [a, b] = [(stages[0], first), (stages[1], second)]
+        .map(|(stage, buffer)| stage.read::<f64>(&stage.job.y_pred, buffer));
+    let words = stages[0].pacer.paced(a.iter().zip(b).zip(out), 2400);
+    dispatch!(stages[0].level, simd => for ((a, b), out) in words {
+        binary::diverge(simd, scale, [a, b], out);
+    });
 }
 
-fn log_probabilities(scores: &[f64], scale: Scale) -> Vec<f64> {
-    match (scale, scores) {
-        (Scale::Probabilities, &[one]) => vec![(-one).ln_1p(), one.ln()],
-        (Scale::Probabilities, _) => scores.iter().map(|score| score.ln()).collect(),
-        (Scale::Logits, &[one]) => log_probabilities(&[0.0, one], scale),
-        (Scale::Logits, _) => {
-            let largest = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-            let log_sum = scores.iter().map(|score| (score - largest).exp()).sum::<f64>().ln();
-            scores.iter().map(|score| score - largest - log_sum).collect()
+/// Takes them from the columns of [`Predictions::Verdicts`], and any divergences too.
+pub(super) fn of_verdicts(
+    stage: &Stage<'_>,
+    [others, scratch]: [&mut Buffer; 2],
+    mut sheet: Sheet<'_>,
+    mut divergences: Option<&mut [Word<f64>]>,
+) {
+    let Stage { job, level, pacer, ref rows, .. } = *stage;
+    for (at, start) in rows.clone().step_by(WORD).enumerate() {
+        let tile =
+            Tile { rows: start..rows.end.min(start + WORD), classes: 0..job.y_pred.columns.len };
+        let [_, _, loss, confidence, brier, is_distribution, divergence] =
+            tile.read::<f64>(level, pacer, &job.y_pred, (others, scratch))
+        else {
+            unreachable!("the shapes were checked");
+        };
+        sheet
+            .word(at)
+            .into_iter()
+            .zip([loss, confidence, brier])
+            .for_each(|(out, word)| *out = *word);
+        let (flags, one): (&Word<i64>, _) =
+            (bytemuck::cast_ref(is_distribution), 1f64.to_bits() as i64);
+        sheet.distributions[at] = dispatch!(level, simd => equal_to(simd, flags, one));
+        if let Some(out) = &mut divergences {
+            out[at] = *divergence;
         }
     }
 }

@@ -7,7 +7,7 @@ use super::stage::{Stage, none_of};
 use super::{Buffers, Marks};
 use crate::array::{Converted, Operand};
 use crate::simd::{Buffer, Word, bits, load};
-use crate::{Argument, DType, Error, Fault};
+use crate::{Argument, Error, Fault};
 
 /// The rows of a word that hold each result.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ pub(super) fn read(
 }
 
 fn sorted(stage: &Stage<'_>, operand: &Operand<'_>, buffer: &mut Buffer) -> Vec<Results> {
-    if operand.dtype == DType::F32 || operand.dtype.size() < size_of::<f32>() {
+    if operand.dtype.fits_f32() {
         let words = stage.read::<f32>(operand, buffer);
         dispatch!(stage.level, simd => sort_words(simd, words))
     } else {

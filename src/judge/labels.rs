@@ -1,10 +1,13 @@
 //! Reads and checks a block's labels, and leaves out the rows that they ignore.
 
+use std::ops::Range;
+
 use super::ids::{IdLane, Ids};
-use super::stage::Stage;
+use super::stage::{Stage, none_of};
+use crate::array::Operand;
 use crate::scan::{Found, OneHot, Scan};
 use crate::simd::{Buffer, Word};
-use crate::{Argument, DType, Error, Labels};
+use crate::{Argument, DType, Error, Labels, softmax};
 
 /// Labels that are class ids, not yet screened.
 pub(super) fn read<'a, L: IdLane>(
@@ -36,6 +39,7 @@ pub(super) fn columns<'a>(
     stage: &Stage<'a>,
     buffer: &'a mut Buffer,
     [unused, scratch]: [&mut Buffer; 2],
+    room: &mut softmax::Room,
     counted: &mut [u64],
 ) -> Result<&'a [Word<i32>], Error> {
     let Stage { job, level, pacer, ref rows, .. } = *stage;
@@ -43,16 +47,26 @@ pub(super) fn columns<'a>(
         let labels = read(stage, buffer, scratch);
         return screen(stage, &labels, u64::MAX, counted).map(|()| labels.words);
     }
-    let out = Found {
-        predictions: Found::room(buffer, rows.len()),
-        ranks: Found::room(unused, rows.len()),
+    let (found, ranks) = (Found::room(buffer, rows.len()), Found::room(unused, rows.len()));
+    let mut scan = |operand: &Operand<'_>, part: Range<usize>| {
+        let out = Found { predictions: &mut found[part.start..], ranks };
+        let rows = rows.start + part.start..rows.start + part.end;
+        Scan { level, pacer, operand, rows, scratch, out }.one_hot();
     };
-    Scan { level, pacer, operand: &job.y_true, rows: rows.clone(), scratch, out }.one_hot();
+    // The scan itself refuses any integer but 0 and 1.
+    let mut soft = Vec::new();
+    if job.rule.options.loss.is_some() && job.y_true.dtype.is_float() {
+        soft.extend_from_slice(counted);
+        softmax::keep_soft(stage, &mut scan, &mut soft, room);
+    } else {
+        scan(&job.y_true, 0..rows.len());
+    }
     let labels = &*buffer.words(rows.len());
     let ignored = job.rule.ignored_columns.iter().copied().map(i64::from);
-    Ids::new(labels, DType::I32, 0..=i64::MAX, ignored).screen(stage, counted).map_err(|row| {
-        let (value, fault) = OneHot::explain(labels.as_flattened()[row]);
-        job.bad_value(Argument::YTrue, rows.start + row, value.into(), fault)
-    })?;
-    Ok(labels)
+    let bad = Ids::new(labels, DType::I32, 0..=i64::MAX, ignored).screen(stage, counted).err();
+    let mut soft = soft.iter().zip(&*counted).enumerate();
+    let soft = soft.find_map(|(at, (soft, counted))| none_of(soft & counted, at).err());
+    let Some(row) = bad.into_iter().chain(soft).min() else { return Ok(labels) };
+    let (value, fault) = OneHot::explain(labels.as_flattened()[row]);
+    Err(job.bad_value(Argument::YTrue, rows.start + row, value.into(), fault))
 }

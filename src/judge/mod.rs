@@ -20,10 +20,11 @@ mod weights;
 
 use std::cell::RefCell;
 
-use crate::simd::{Buffer, WORD, Word};
-use crate::{Error, Predictions};
+use crate::simd::{Buffer, Word};
+use crate::{Error, Predictions, Scale, softmax};
 pub(crate) use fits::Fits;
 pub(crate) use positions::{Positions, Sides};
+use scores::Scanner;
 pub(crate) use stage::Stage;
 use verdicts::Marks;
 pub(crate) use verdicts::Verdicts;
@@ -34,7 +35,8 @@ pub(crate) struct Block {
     marks: Marks,
     weights: Buffer,
     buffers: Buffers,
-    fits: Buffer,
+    fits: fits::Room,
+    softmax: softmax::Room,
 }
 
 #[derive(Default)]
@@ -65,29 +67,7 @@ impl Block {
     }
 
     pub fn judge<'a>(&'a mut self, stage: &Stage<'a>) -> Result<Verdicts<'a>, Error> {
-        let Self { marks, weights, buffers, fits } = self;
-        let (rule, rows) = (stage.job.rule, stage.rows.len());
-        marks.start(rows, rule.k.len());
-        debug_assert_eq!(marks.counted.len(), rows.div_ceil(WORD));
-        let weights = match &stage.job.weights {
-            Some(operand) => Some(weights::read(stage, operand, weights, &mut marks.counted)?),
-            None => None,
-        };
-        let positions = match rule.options.predictions {
-            Predictions::Scores => scores::scan(stage, buffers, marks),
-            Predictions::Verdicts => scores::read_verdicts(stage, buffers, marks),
-            Predictions::Hits => hits::read(stage, buffers, marks).map(|()| None),
-            Predictions::Binary { threshold } => binary::cut(stage, threshold, buffers, marks),
-            Predictions::Classes
-            | Predictions::Ranked
-            | Predictions::Ids
-            | Predictions::SortedIds => predicted::compare(stage, buffers, marks),
-        }?;
-        let fits = match rule.options.loss.zip(positions) {
-            Some((loss, sides)) => Some(fits::find(stage, loss, sides, &marks.counted, fits)?),
-            None => None,
-        };
-        Ok(Verdicts { rows, marks, weights, positions, fits })
+        self.judge_with(stage, None)
     }
 
     /// Judges two models whose rules have a loss, and finds each counted row's KL(first || second).
@@ -96,7 +76,110 @@ impl Block {
         stages: [&Stage<'a>; 2],
         divergences: &'a mut Buffer,
     ) -> Result<([Verdicts<'a>; 2], &'a [Word<f64>]), Error> {
-        let verdicts = [a.judge(stages[0])?, b.judge(stages[1])?];
-        Ok((verdicts, fits::divergences(stages, divergences)))
+        let (options, out) = (&stages[0].job.rule.options, divergences.words(stages[0].rows.len()));
+        let scale = options.loss.expect("the rules have a loss").scale;
+        let verdicts = match options.predictions {
+            Predictions::Scores => Self::scan_pair([a, b], stages, scale, out)?,
+            Predictions::Verdicts => [a.judge(stages[0])?, b.judge_with(stages[1], Some(out))?],
+            _ => {
+                let buffers = [&mut a.buffers.others, &mut b.buffers.others];
+                fits::diverge_binary(stages, scale, buffers, out);
+                [a.judge(stages[0])?, b.judge(stages[1])?]
+            }
+        };
+        Ok((verdicts, out))
     }
+
+    /// Verdicts from elsewhere may come with `divergences`.
+    #[inline]
+    fn judge_with<'a>(
+        &'a mut self,
+        stage: &Stage<'a>,
+        divergences: Option<&mut [Word<f64>]>,
+    ) -> Result<Verdicts<'a>, Error> {
+        let Self { marks, weights, buffers, fits, softmax } = self;
+        let (options, weights) = (&stage.job.rule.options, start(stage, marks, weights)?);
+        let scale = options.loss.map(|loss| loss.scale);
+        let positions = match options.predictions {
+            Predictions::Scores => {
+                let mut scanner = Scanner::new(stage, buffers, softmax, marks)?;
+                match scale {
+                    Some(scale) => {
+                        softmax::fit(scanner.scores(scale, fits), &marks.counted, softmax);
+                    }
+                    None => scanner.scan_all(&marks.counted),
+                }
+                Ok(scanner.conclude(marks))
+            }
+            Predictions::Verdicts => {
+                let Buffers { others, scratch, .. } = buffers;
+                if scale.is_some() {
+                    fits::of_verdicts(stage, [others, scratch], fits.sheet(stage), divergences);
+                }
+                scores::read_verdicts(stage, buffers, softmax, marks)
+            }
+            Predictions::Hits => hits::read(stage, buffers, marks).map(|()| None),
+            Predictions::Binary { threshold } => binary::cut(
+                stage,
+                threshold,
+                buffers,
+                marks,
+                scale.map(|scale| (scale, fits.sheet(stage))),
+            ),
+            Predictions::Classes
+            | Predictions::Ranked
+            | Predictions::Ids
+            | Predictions::SortedIds => predicted::compare(stage, buffers, marks),
+        }?;
+        conclude(stage, marks, weights, positions, fits)
+    }
+
+    fn scan_pair<'a>(
+        [a, b]: [&'a mut Self; 2],
+        [first, second]: [&Stage<'a>; 2],
+        scale: Scale,
+        divergences: &mut [Word<f64>],
+    ) -> Result<[Verdicts<'a>; 2], Error> {
+        let weights_a = start(first, &mut a.marks, &mut a.weights)?;
+        let weights_b = start(second, &mut b.marks, &mut b.weights)?;
+        let mut scan_a = Scanner::new(first, &mut a.buffers, &mut a.softmax, &mut a.marks)?;
+        let mut scan_b = Scanner::new(second, &mut b.buffers, &mut b.softmax, &mut b.marks)?;
+        if a.marks.counted != b.marks.counted {
+            return Err(Error::Options("the models ignore different rows"));
+        }
+        let scores = [scan_a.scores(scale, &mut a.fits), scan_b.scores(scale, &mut b.fits)];
+        softmax::fit_pair(scores, &a.marks.counted, [&mut a.softmax, &mut b.softmax], divergences);
+        let positions = [scan_a.conclude(&mut a.marks), scan_b.conclude(&mut b.marks)];
+        Ok([
+            conclude(first, &a.marks, weights_a, positions[0], &mut a.fits)?,
+            conclude(second, &b.marks, weights_b, positions[1], &mut b.fits)?,
+        ])
+    }
+}
+
+/// Counts the rows that have any weight, and returns the weights.
+#[inline]
+fn start<'a>(
+    stage: &Stage<'a>,
+    marks: &mut Marks,
+    buffer: &'a mut Buffer,
+) -> Result<Option<&'a [Word<f64>]>, Error> {
+    marks.start(stage.rows.len(), stage.job.rule.k.len());
+    let weights = stage.job.weights.as_ref();
+    weights.map(|operand| weights::read(stage, operand, buffer, &mut marks.counted)).transpose()
+}
+
+#[inline]
+fn conclude<'a>(
+    stage: &Stage<'_>,
+    marks: &'a Marks,
+    weights: Option<&'a [Word<f64>]>,
+    positions: Option<Positions<'a>>,
+    fits: &'a mut fits::Room,
+) -> Result<Verdicts<'a>, Error> {
+    let fits = match stage.job.rule.options.loss.zip(positions) {
+        Some((loss, sides)) => Some(fits.conclude(stage, loss, sides, &marks.counted)?),
+        None => None,
+    };
+    Ok(Verdicts { rows: stage.rows.len(), marks, weights, positions, fits })
 }

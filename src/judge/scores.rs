@@ -1,55 +1,105 @@
 //! Rows with a score for each class: scanned here, or already scanned elsewhere.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
 use super::ids::Ids;
 use super::stage::Stage;
-use super::{Buffers, Marks, Positions, Sides, labels};
+use super::{Buffers, Marks, Positions, Sides, fits, labels};
+use crate::array::Operand;
 use crate::scan::{Found, Ranking, Scan};
-use crate::simd::{Span, Word, equal, equal_to};
-use crate::{Argument, Error, Fault, NO_CLASS, Ties};
+use crate::simd::{Buffer, Span, WORD, Word, equal, equal_to};
+use crate::softmax::{self, ScanPart, Scores};
+use crate::{Argument, Error, Fault, NO_CLASS, Scale, Ties};
 
-pub(super) fn scan<'a>(
-    stage: &Stage<'a>,
-    buffers: &'a mut Buffers,
-    marks: &mut Marks,
-) -> Result<Option<Positions<'a>>, Error> {
-    let Stage { job, level, pacer, ref rows, with_predictions } = *stage;
-    let Buffers { labels, predictions, others: ranks, scratch } = buffers;
-    let labels = labels::columns(stage, labels, [ranks, scratch], &mut marks.counted)?;
-    let ranking = Ranking {
-        labels: labels.as_flattened(),
-        counted: &marks.counted,
-        limit: job.rule.largest_k,
-        optimistic: job.rule.options.ties == Ties::Optimistic,
-        with_predictions,
-    };
-    let len = rows.len();
-    let out = Found { predictions: Found::room(predictions, len), ranks: Found::room(ranks, len) };
-    let has_ranks = Scan { level, pacer, operand: &job.y_pred, rows: rows.clone(), scratch, out }
-        .scores(ranking);
+/// The scan of a block, all at once or part by part.
+pub(super) struct Scanner<'a, 'b> {
+    stage: &'b Stage<'a>,
+    labels: &'a [Word<i32>],
+    predictions: &'a mut [i32],
+    ranks: &'a mut [i32],
+    scratch: &'a mut Buffer,
+    /// Whether the ranks tell a hit from a miss. Otherwise the predictions do.
+    has_ranks: bool,
+}
 
-    let predictions = &*predictions.words(len);
-    if with_predictions || !has_ranks {
-        mark_correct(stage, labels, predictions, marks);
+impl<'a, 'b> Scanner<'a, 'b> {
+    /// Reads the labels.
+    #[inline]
+    pub fn new(
+        stage: &'b Stage<'a>,
+        Buffers { labels, predictions, others: ranks, scratch }: &'a mut Buffers,
+        room: &mut softmax::Room,
+        marks: &mut Marks,
+    ) -> Result<Self, Error> {
+        let labels = labels::columns(stage, labels, [ranks, scratch], room, &mut marks.counted)?;
+        let len = stage.rows.len();
+        let (predictions, ranks) = (Found::room(predictions, len), Found::room(ranks, len));
+        Ok(Self { stage, labels, predictions, ranks, scratch, has_ranks: false })
     }
-    if has_ranks {
-        hit_by_rank(stage, ranks.words(len), marks);
-    } else {
-        marks.hit_where_correct();
+
+    #[inline]
+    pub fn scan_all(&mut self, counted: &[u64]) {
+        self.scan(&self.stage.job.y_pred, 0..self.stage.rows.len(), counted);
     }
-    Ok(positions(stage, labels, predictions, marks))
+
+    /// For the kernels of the loss, which choose the parts.
+    pub fn scores<'c>(&'c mut self, scale: Scale, fits: &'c mut fits::Room) -> Scores<'c> {
+        let (stage, labels) = (self.stage, self.labels.as_flattened());
+        Scores { stage, scale, labels, scan: self, sheet: fits.sheet(stage) }
+    }
+
+    /// Marks the hits, once every counted row has been scanned.
+    #[inline]
+    pub fn conclude(self, marks: &mut Marks) -> Option<Positions<'a>> {
+        let Self { stage, labels, has_ranks, .. } = self;
+        let [predictions, ranks] =
+            [self.predictions, self.ranks].map(|all| &all.as_chunks().0[..labels.len()]);
+        if stage.with_predictions || !has_ranks {
+            mark_correct(stage, labels, predictions, marks);
+        }
+        if has_ranks {
+            hit_by_rank(stage, ranks, marks);
+        } else {
+            marks.hit_where_correct();
+        }
+        positions(stage, labels, predictions, marks)
+    }
+}
+
+impl ScanPart for Scanner<'_, '_> {
+    #[inline]
+    fn scan(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]) -> &[i32] {
+        let Stage { job, level, pacer, with_predictions, .. } = *self.stage;
+        let (start, first_row) = (rows.start, self.stage.rows.start);
+        debug_assert!(start % WORD == 0 || start % WORD + rows.len() <= WORD);
+        let shifted = [counted[start / WORD] >> (start % WORD)];
+        let ranking = Ranking {
+            labels: &self.labels.as_flattened()[start..],
+            counted: if start % WORD == 0 { &counted[start / WORD..] } else { &shifted },
+            limit: job.rule.largest_k,
+            optimistic: job.rule.options.ties == Ties::Optimistic,
+            with_predictions,
+        };
+        let out =
+            Found { predictions: &mut self.predictions[start..], ranks: &mut self.ranks[start..] };
+        let (rows, scratch) = (first_row + start..first_row + rows.end, &mut *self.scratch);
+        self.has_ranks = Scan { level, pacer, operand, rows, scratch, out }.scores(ranking);
+        self.predictions
+    }
 }
 
 /// Takes each row's `[prediction, rank]` from `y_pred`.
 pub(super) fn read_verdicts<'a>(
     stage: &Stage<'a>,
     buffers: &'a mut Buffers,
+    room: &mut softmax::Room,
     marks: &mut Marks,
 ) -> Result<Option<Positions<'a>>, Error> {
     let Stage { job, ref rows, .. } = *stage;
     let Buffers { labels, predictions, others: ranks, scratch } = buffers;
-    let labels = labels::columns(stage, labels, [ranks, scratch], &mut marks.counted)?;
+    let labels = labels::columns(stage, labels, [ranks, scratch], room, &mut marks.counted)?;
     let (y_pred, classes) = (&job.y_pred, job.classes.count().unwrap_or(0));
     let allowed = i64::from(NO_CLASS)..=classes as i64 - 1;
     let predictions = stage.read::<i32>(y_pred, predictions);

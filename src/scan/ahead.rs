@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 
 use super::Found;
 use super::keys::Keys;
-use crate::simd::{Lane, Lanes, to_lanes};
+use crate::simd::{Lane, Lanes, load_bytes, to_lanes};
 
 /// The most bytes that are counted at a time. Up to here, that beats skimming for rivals first.
 pub(super) const MAX_BYTES: usize = 2048;
@@ -80,15 +80,15 @@ fn count_where<S: Simd, K: Keys>(
     // The last vector ends with the scores, and so may overlap the one before it.
     let whole = seen * size..len - 1 - (len - 1 - seen * size) % width;
     let (last, counted) = (len - width, below(whole.end));
-    let bits = lanes::<S, K::Lane>(simd, &scores[last..]);
+    let bits = load_bytes::<S, K::Lane>(simd, &scores[last..]);
     let mut watch = keys.watch::<S>(SimdBase::splat(simd, K::Lane::of(0)), bits);
-    let mut behind = is_ahead(bits, lanes::<S, K::Lane>(simd, &ties[last..]))
-        & !lanes::<S, K::Lane>(simd, &counted[last..]);
+    let mut behind = is_ahead(bits, load_bytes::<S, K::Lane>(simd, &ties[last..]))
+        & !load_bytes::<S, K::Lane>(simd, &counted[last..]);
     for (bits, ties) in
         scores[whole.clone()].chunks_exact(width).zip(ties[whole].chunks_exact(width))
     {
-        let bits = lanes::<S, K::Lane>(simd, bits);
-        behind += is_ahead(bits, lanes::<S, K::Lane>(simd, ties));
+        let bits = load_bytes::<S, K::Lane>(simd, bits);
+        behind += is_ahead(bits, load_bytes::<S, K::Lane>(simd, ties));
         watch = keys.watch::<S>(watch, bits);
     }
     let ahead = Lanes::<S, K::Lane>::splat(simd, K::Lane::of(0)) - behind;
@@ -97,9 +97,4 @@ fn count_where<S: Simd, K: Keys>(
         _ => ahead.reduce_sum().to_u32(),
     };
     if keys.saw_nan::<S>(watch) { Found::MISS } else { ahead as i32 }
-}
-
-#[cfg_attr(optimized, inline(always))]
-pub(super) fn lanes<S: Simd, L: Lane>(simd: S, bytes: &[u8]) -> Lanes<S, L> {
-    Bytes::from_bytes(SimdBase::from_slice(simd, &bytes[..Lanes::<S, L>::LEN * size_of::<L>()]))
 }

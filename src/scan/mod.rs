@@ -10,7 +10,6 @@
 //! | [`planar`] | class axis outside (NCHW, Fortran, frames) | one class of several rows |
 
 mod ahead;
-mod group;
 mod keys;
 mod medium;
 mod narrow;

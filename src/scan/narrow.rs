@@ -10,12 +10,11 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::group::{Groups, Sequence, TILE_BYTES, unrolled};
 use super::keys::Keys;
 use super::standing::{Goal, Standing, tie_limit};
 use super::{Found, Ranking, Scan};
 use crate::array::{Operand, PICKED_ROWS, Pacer, Run};
-use crate::simd::{Lane, WORD, load};
+use crate::simd::{Groups, Lane, Sequence, TILE_BYTES, WORD, load, unrolled};
 
 /// Longer rows ask for memory on the way, since a long burst of requests would stall the scan.
 const TILES_BETWEEN_FETCHES: usize = 4;

@@ -52,12 +52,13 @@ impl OneHot {
         }
     }
 
-    /// What the row holds, and what is wrong with that.
+    /// What the row holds, and what is wrong with that. A row that names a class can only be soft.
     pub fn explain(code: i32) -> (&'static str, Fault) {
         match code {
             Self::NAN => ("NaN", Fault::NanLabel),
             Self::NOT_ZERO_OR_ONE => ("an integer other than 0 and 1", Fault::NotZeroOrOne),
             Self::SEVERAL_ONES => ("more than one 1", Fault::MultiLabel),
+            0.. => ("a soft label", Fault::SoftLabel),
             _ => ("only zeros", Fault::NoClass),
         }
     }

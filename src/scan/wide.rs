@@ -14,7 +14,7 @@ use super::keys::Keys;
 use super::{Found, OneHot, Ranking, Scan, ahead};
 use crate::NO_CLASS;
 use crate::array::{Lookahead, Operand, Pieces, Run, STREAMS, Strip};
-use crate::simd::{Buffer, Lane, Mask, has_bit};
+use crate::simd::{Buffer, Lane, Mask, has_bit, load_bytes};
 
 /// One bit for each element of a stretch.
 type Bits = u128;
@@ -27,6 +27,9 @@ const LEAD_BYTES: usize = 2 << 10;
 
 /// The bytes that are skimmed for rivals between two branches.
 const SKIM_BYTES: usize = 512;
+
+/// Shorter rows are not skimmed for their best.
+const MIN_SKIMMED_STRETCHES: usize = 6;
 
 /// The elements in a stretch, which a row must have at least.
 pub(super) const fn stretch<K: Keys>() -> usize {
@@ -56,7 +59,7 @@ fn scores_with<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>, ranking: Rank
             if !needs_rank {
                 row.pieces.leave_out(row.passed + operand.row_bytes());
             } else if ranking.with_predictions {
-                let best = row.best::<false>();
+                let best = row.best::<false>(label as usize);
                 prediction = if keys.is_nan(best.top) { NO_CLASS } else { best.first };
                 rank = if prediction == label { 0 } else { Found::MISS };
                 // A second look, at a row that is still in the cache.
@@ -76,7 +79,7 @@ fn one_hot_with<S: Simd, K: Keys>(simd: S, keys: K, scan: Scan<'_>) {
     for run in operand.runs(rows) {
         let mut row = Row::new(simd, keys, operand, run, scratch);
         while let Some(at) = row.advance() {
-            let Best { low, top, first, repeated } = row.best::<true>();
+            let Best { low, top, first, repeated } = row.best::<true>(0);
             let [low, top] = [low, top].map(|key| K::Vector::<S>::splat(simd, key));
             let (repeated, zero) =
                 (SimdMask::splat(simd, repeated), SimdBase::splat(simd, K::Lane::of(0)));
@@ -196,7 +199,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                     target,
                     SKIM_BYTES / width,
                     #[cfg_attr(optimized, inline(always))]
-                    |index| ahead::lanes::<S, K::Lane>(simd, &scores[index * width..]),
+                    |index| load_bytes::<S, K::Lane>(simd, &scores[index * width..]),
                 );
             if !all_below && start < classes {
                 let limits = [tie_limit.saturating_sub(from), start - from];
@@ -212,15 +215,27 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         rank
     }
 
+    /// `guess` is a class that is likely to be among the best.
     #[cfg_attr(optimized, inline(always))]
-    fn best<const ONE_HOT: bool>(&mut self) -> Best<K::Key> {
+    fn best<const ONE_HOT: bool>(&mut self, guess: usize) -> Best<K::Key> {
         let (simd, keys) = (self.simd, self.keys);
         let (mut top, mut first_stretch, mut last_stretch) = (K::LOWEST, 0, 0);
         let mut low = K::Vector::<S>::splat(simd, K::HIGHEST);
         let mut nans = Mask::<S, K::Lane>::splat(simd, false);
+        // The largest key is at least `bar`. Skimming for stretches that reach it is half the work
+        // of finding each one's own largest, but a branch that only a long row pays for.
+        let mut skims = !ONE_HOT && self.classes >= MIN_SKIMMED_STRETCHES * Self::STRETCH;
+        let mut bar = K::Vector::<S>::splat(simd, top);
+        if skims {
+            bar = keys.of::<S>(SimdBase::splat(simd, self.elements.read(guess)));
+            skims = !keys.is_nan(bar[0]);
+        }
         for start in (0..self.classes).step_by(Self::STRETCH) {
             self.pieces.pass(self.passed + start * Self::SIZE);
             let stretch = self.stretch(start);
+            if skims && stretch.is_below(bar) {
+                continue;
+            }
             let (mut lows, mut tops) = (stretch.vector(0), stretch.vector(0));
             for index in 0..Stretch::<S, K>::VECTORS {
                 let next = stretch.vector(index);
@@ -232,6 +247,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                 }
             }
             let largest = tops.reduce_max();
+            bar = bar.max(largest);
             first_stretch = select_unpredictable(largest > top, start, first_stretch);
             if ONE_HOT {
                 last_stretch = select_unpredictable(largest >= top, start, last_stretch);
@@ -297,6 +313,18 @@ impl<S: Simd, K: Keys> Stretch<'_, S, K> {
     fn vector(&self, index: usize) -> K::Vector<S> {
         let size = Self::LANES * size_of::<K::Lane>();
         self.keys.load(self.simd, &self.bytes[index * size..][..size])
+    }
+
+    /// Whether all of it is below `bar`. A NaN is not.
+    #[cfg_attr(optimized, inline(always))]
+    fn is_below(&self, bar: K::Vector<S>) -> bool {
+        let size = Self::LANES * size_of::<K::Lane>();
+        self.keys.all_below::<S>(
+            bar,
+            Self::VECTORS,
+            #[cfg_attr(optimized, inline(always))]
+            |index| load_bytes::<S, K::Lane>(self.simd, &self.bytes[index * size..]),
+        )
     }
 
     /// The elements of its own that pass the test.

@@ -25,6 +25,13 @@ impl Buffer {
         &mut bytemuck::cast_slice_mut(&mut self.0)[..len]
     }
 
+    /// Several arrays of `len` elements, which do not fall on the same sets of a cache.
+    pub fn arrays<T: Pod, const N: usize>(&mut self, len: usize) -> [&mut [T]; N] {
+        let spaced = len + 5 * LINE / size_of::<T>();
+        let mut arrays = self.elements(N * spaced).chunks_exact_mut(spaced);
+        std::array::from_fn(|_| &mut arrays.next().expect("there is room for each")[..len])
+    }
+
     /// Enough whole words for `rows` rows.
     #[inline]
     pub fn words<T: Pod>(&mut self, rows: usize) -> &mut [Word<T>] {

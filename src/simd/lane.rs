@@ -53,6 +53,12 @@ pub(crate) fn load<S: Simd, V: SimdBase<S>>(simd: S, elements: &[V::Element], at
     V::from_slice(simd, &elements[at..at + V::LEN])
 }
 
+/// The vector that `bytes` start with.
+#[cfg_attr(optimized, inline(always))]
+pub(crate) fn load_bytes<S: Simd, L: Lane>(simd: S, bytes: &[u8]) -> Lanes<S, L> {
+    Bytes::from_bytes(SimdBase::from_slice(simd, &bytes[..Lanes::<S, L>::LEN * size_of::<L>()]))
+}
+
 #[cfg_attr(optimized, inline(always))]
 pub(crate) fn store<S: Simd, V: SimdBase<S>>(vector: V, elements: &mut [V::Element], at: usize) {
     vector.store_slice(&mut elements[at..at + V::LEN]);

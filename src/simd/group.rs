@@ -8,10 +8,10 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{Lane, Lanes};
+use super::{Lane, Lanes};
 
 /// The bytes of each row that are transposed at a time.
-pub(super) const TILE_BYTES: usize = 16;
+pub(crate) const TILE_BYTES: usize = 16;
 
 /// Runs `$body` for each `$index` below `$count`, a constant of at most 16, without a loop.
 /// Arrays indexed by it then stay in registers.
@@ -26,10 +26,10 @@ macro_rules! unrolled {
         })*
     };
 }
-pub(super) use unrolled;
+pub(crate) use unrolled;
 
 /// Where in some bytes a vector's worth of rows can be read.
-pub(super) struct Groups<'a, S, L> {
+pub(crate) struct Groups<'a, S, L> {
     /// The group at offset 0, which may not be a valid one.
     origin: Group<'a, S, L>,
     offsets: Range<usize>,
@@ -38,7 +38,7 @@ pub(super) struct Groups<'a, S, L> {
 /// A vector's worth of rows. For each lane, `columns` elements from `first + lane * stride` are
 /// inside the borrowed bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Group<'a, S, L> {
+pub(crate) struct Group<'a, S, L> {
     simd: S,
     first: *const u8,
     stride: isize,
@@ -72,7 +72,7 @@ impl<'a, S: Simd, L: Lane> Groups<'a, S, L> {
 }
 
 /// Groups that follow each other. The first and the last were checked, and the others lie between.
-pub(super) struct Sequence<'a, S, L> {
+pub(crate) struct Sequence<'a, S, L> {
     first: Group<'a, S, L>,
     count: usize,
 }
@@ -83,7 +83,7 @@ impl<'a, S: Simd, L: Lane> Sequence<'a, S, L> {
     }
 
     #[cfg_attr(optimized, inline(always))]
-    pub fn groups(self) -> impl Iterator<Item = Group<'a, S, L>> {
+    pub fn groups(self) -> impl ExactSizeIterator<Item = Group<'a, S, L>> {
         let Self { first: group, count } = self;
         let step = group.stride.wrapping_mul(Groups::<S, L>::LANES as isize);
         (0..count).map(move |at| Group {

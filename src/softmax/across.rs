@@ -1,0 +1,98 @@
+//! Sums over short rows, or with the class axis outside, where each lane has a row of its own.
+
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+
+use super::math::Real;
+use super::quad::Quad;
+use super::sweep::{Pass, Sweep};
+use super::terms::{Terms, carry};
+use super::tile::{self, Tile};
+use crate::array::{Cache, prefetch};
+use crate::simd::{LINE, WORD, Word};
+
+/// The classes that are added up between two carries.
+const ROUND: usize = 8;
+
+#[inline(never)]
+pub(super) fn add_up<F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>(
+    sweep: &mut Sweep<'_>,
+    pass: Pass<'_, F, N, K>,
+) {
+    dispatch!(sweep.level, simd => add_up_with::<_, F, T, N, K>(simd, sweep, pass));
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>(
+    simd: S,
+    sweep: &mut Sweep<'_>,
+    Pass { operands, part, wanted, tops, mut sums }: Pass<'_, F, N, K>,
+) {
+    assert!(part.rows.start.is_multiple_of(WORD));
+    let (classes, step) = (operands[0].columns.len, Quad::<S, F>::LEN);
+    let (zero, sizes) = (Quad::splat(simd, F::of(0.0)), operands.map(|each| each.dtype.size()));
+    let mut recents = [[F::of(0.0); WORD]; K];
+    let mut ahead = [[0; tile::CLASSES]; N];
+    for start in part.rows.clone().step_by(WORD).filter(|start| wanted[start / WORD] != 0) {
+        let len = WORD.min(part.rows.end - start);
+        for first in (0..classes).step_by(tile::CLASSES) {
+            let rows = sweep.rows.start + start..sweep.rows.start + start + len;
+            let tile = Tile { rows, classes: first..classes.min(first + tile::CLASSES) };
+            let (count, mut fetches) = (tile.classes.len(), [false; N]);
+            for at in 0..N {
+                fetches[at] = sweep.share_out(operands[at], &part, &tile, &mut ahead[at]);
+            }
+            let mut columns: [&[Word<F>]; N] = [&[]; N];
+            for (at, room) in sweep.room.widened.iter_mut().enumerate().take(N) {
+                let buffers = (room, &mut sweep.room.raw);
+                columns[at] = &tile.read(sweep.level, sweep.pacer, operands[at], buffers)[..count];
+            }
+            for row in sweep.pacer.paced(0..len.div_ceil(step), 4 * count * T::EFFORT) {
+                let row = row * step % WORD;
+                let (mut total, mut recent, mut top) = ([zero; K], [zero; K], [zero; N]);
+                for at in 0..N {
+                    top[at] = Quad::load(simd, tops[at], start + row);
+                }
+                if first > 0 {
+                    for at in 0..K {
+                        total[at] = Quad::load(simd, sums[at], start + row);
+                        recent[at] = Quad::load(simd, &recents[at], row);
+                    }
+                }
+                for round in (0..count).step_by(ROUND) {
+                    for class in round..count.min(round + ROUND) {
+                        let mut scores = top;
+                        for at in 0..N {
+                            scores[at] = Quad::load(simd, &columns[at][class], row);
+                            if fetches[at] {
+                                let address = ahead[at][class % tile::CLASSES];
+                                fetch::<S, F>(address, row, sizes[at]);
+                            }
+                        }
+                        let terms = T::of(scores, top);
+                        for at in 0..K {
+                            recent[at] = recent[at] + terms[at];
+                        }
+                    }
+                    for at in 0..K {
+                        carry(&mut total[at], &mut recent[at]);
+                    }
+                }
+                for (at, sums) in sums.iter_mut().enumerate() {
+                    total[at].store(sums, start + row);
+                    recent[at].store(&mut recents[at], row);
+                }
+            }
+        }
+    }
+}
+
+/// Asks for a quad of scores of `size` bytes, from `row`. Asking twice for a line of narrow ones is
+/// quicker than a loop.
+#[cfg_attr(optimized, inline(always))]
+fn fetch<S: Simd, F: Real>(address: usize, row: usize, size: usize) {
+    let in_line = LINE / size_of::<F>();
+    for line in 0..Quad::<S, F>::LEN.div_ceil(in_line) {
+        prefetch(Cache::L2, address.wrapping_add((row + line * in_line) * size));
+    }
+}

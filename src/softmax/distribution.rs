@@ -1,0 +1,80 @@
+//! Which rows of scores could be probabilities.
+
+use crate::DType;
+
+/// What the sum of a row of probabilities may be off by. The rule is that of [`Self::allows`].
+#[derive(Clone, Copy)]
+pub(super) struct Slack {
+    /// What the rounding of floats explains.
+    pub rounding: f64,
+    classes: usize,
+}
+
+/// Bounds that every distribution keeps, on what the sums of logits show anyway.
+#[derive(Clone, Copy)]
+pub(super) struct Suspicion {
+    /// On the largest score.
+    pub highest: f64,
+    /// On the sum of the scores' exponentials.
+    pub exponentials: [f64; 2],
+}
+
+impl Slack {
+    const DECIMALS: std::ops::RangeInclusive<i32> = 2..=6;
+
+    pub fn new(dtype: DType, classes: usize) -> Self {
+        // A softmax in bfloat16 rounds its divisor and its results, by 0.4% each, and a wider dtype
+        // may hold what was once that. A 16-bit one may also hold the exponentials of rounded logs.
+        let relative = if matches!(dtype, DType::F16 | DType::BF16) { 0.02 } else { 0.01 };
+        // float16 flushes whatever is below 2^-25.
+        Self { rounding: relative + classes as f64 / f64::from(1 << 25), classes }
+    }
+
+    /// No row that is further off is allowed.
+    pub fn most(self) -> f64 {
+        self.of_text(*Self::DECIMALS.start(), self.classes)
+    }
+
+    pub fn suspicion(self) -> Suspicion {
+        /// Far more than the error of a sum.
+        const MARGIN: f64 = 1e-4;
+        // Each exponential is at least 1 + x. They add up to most where one score has it all.
+        let (classes, total) = (self.classes as f64, [1.0 - self.most(), 1.0 + self.most()]);
+        let [least, most] = [classes + total[0], classes - 1.0 + total[1].exp()];
+        let exponentials = [least * (1.0 - MARGIN), most * (1.0 + MARGIN)];
+        Suspicion { highest: total[1] + MARGIN, exponentials }
+    }
+
+    /// Whether scores, none of them negative, are a distribution. They are if their sum is within
+    /// [`Self::rounding`] of 1.
+    ///
+    /// Scores that all have 2 to 6 decimals were saved as text. Each may then be off by half of
+    /// its last place, and all together by 0.5, except that a 0 cannot have been rounded up.
+    pub fn allows(self, scores: &[f64]) -> bool {
+        let excess = scores.iter().sum::<f64>() - 1.0;
+        let rounded = scores.iter().filter(|&&score| excess < 0.0 || score != 0.0).count();
+        let have = |decimals| {
+            let scale = 10f64.powi(decimals);
+            // The text may have been read as float32.
+            let is_whole = |x: f64| (x - (x + 0.5) as u32 as f64).abs() <= x / f64::from(1 << 22);
+            scores.iter().all(|score| is_whole(score * scale))
+        };
+        excess.abs() <= self.rounding
+            || Self::DECIMALS
+                .take_while(|&decimals| excess.abs() <= self.of_text(decimals, rounded))
+                .any(have)
+    }
+
+    fn of_text(self, decimals: i32, rounded: usize) -> f64 {
+        self.rounding + (rounded as f64 * 0.5 / 10f64.powi(decimals)).min(0.5)
+    }
+}
+
+/// What is wrong with a row that is no distribution, for an error message.
+pub(super) fn flaw(scores: &[f64]) -> String {
+    let brief = |value: f64| format!("{:?}", format!("{value:.5e}").parse().unwrap_or(value));
+    match scores.iter().copied().fold(0.0, f64::min) {
+        0.0 => format!("a sum of {}", brief(scores.iter().sum())),
+        lowest => brief(lowest),
+    }
+}

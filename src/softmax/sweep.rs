@@ -1,0 +1,189 @@
+//! Cuts a block into parts that stay in a cache between their scan and their sums.
+//!
+//! The sums take far longer than the scan, so it is they that fetch the next part.
+
+use std::ops::Range;
+
+use fearless_simd::Level;
+
+use super::math::Real;
+use super::terms::Terms;
+use super::tile::{self, Tile};
+use super::{across, along};
+use crate::array::{Lookahead, Operand, Pacer, STREAMS, Strip};
+use crate::judge::Stage;
+use crate::simd::{Buffer, LINE, WORD, has_bit};
+
+/// Rows of up to this many classes are quicker one to a lane.
+const MAX_ACROSS_CLASSES: usize = 128;
+/// A part and the next fit well within L2.
+const PART_BYTES: usize = 64 << 10;
+/// With the class axis outside, fewer rows would leave each plane's piece too short to stream.
+const MIN_PLANAR_ROWS: usize = 256;
+
+#[derive(Default)]
+pub(super) struct Room {
+    /// For each model.
+    pub widened: [Buffer; 2],
+    pub raw: Buffer,
+}
+
+/// Rows of a block.
+#[derive(Clone)]
+pub(super) struct Part {
+    /// They start a word, or else lie within one.
+    pub rows: Range<usize>,
+    /// The rows to fetch meanwhile, which may lie beyond the block.
+    pub next: Range<usize>,
+}
+
+/// The sums over the classes of a part's rows. Slices have an entry for each of the block's rows.
+pub(super) struct Pass<'a, F, const N: usize, const K: usize> {
+    pub operands: [&'a Operand<'a>; N],
+    pub part: Part,
+    /// The sums of other rows may be overwritten too.
+    pub wanted: &'a [u64],
+    pub tops: [&'a [F]; N],
+    pub sums: [&'a mut [F]; K],
+}
+
+pub(super) struct Sweep<'a> {
+    pub level: Level,
+    pub pacer: &'a Pacer,
+    /// The block's rows among the job's.
+    pub rows: Range<usize>,
+    pub room: &'a mut Room,
+    is_along: bool,
+    part_rows: usize,
+}
+
+impl<'a> Sweep<'a> {
+    /// For operands with the same number of classes.
+    pub fn new(stage: &Stage<'a>, operands: &[&Operand<'_>], room: &'a mut Room) -> Self {
+        let (level, pacer, rows) = (stage.level, stage.pacer, stage.rows.clone());
+        let is_planar = operands.iter().any(|operand| operand.is_planar());
+        let is_along = operands[0].columns.len > MAX_ACROSS_CLASSES && !is_planar;
+        let fitting = PART_BYTES / operands.iter().map(|each| each.row_bytes()).sum::<usize>();
+        let part_rows = if is_along {
+            fitting.max(1)
+        } else if operands.iter().all(|operand| operand.is_paced()) {
+            rows.len()
+        } else {
+            fitting.next_multiple_of(WORD).max(if is_planar { MIN_PLANAR_ROWS } else { WORD })
+        };
+        Self { level, pacer, rows, room, is_along, part_rows }
+    }
+
+    /// Parts that hold all of the wanted rows.
+    pub fn parts<'b>(&self, wanted: &'b [u64]) -> impl Iterator<Item = Part> + use<'b> {
+        let (len, most, is_along) = (self.rows.len(), self.part_rows, self.is_along);
+        let part_from = move |row: usize| match (row..len).find(|&row| has_bit(wanted, row)) {
+            None => len..len + most,
+            Some(row) if is_along => {
+                row..(row + most).min((row + 1).next_multiple_of(WORD)).min(len)
+            }
+            Some(row) => row - row % WORD..len.min(row - row % WORD + most),
+        };
+        let mut next = part_from(0);
+        std::iter::from_fn(move || {
+            (next.start < len).then(|| {
+                let following = part_from(next.end);
+                Part { rows: std::mem::replace(&mut next, following), next: next.clone() }
+            })
+        })
+    }
+
+    /// The whole block as one part, for a second look at a few rows.
+    pub fn whole(&self) -> Part {
+        Part { rows: 0..self.rows.len(), next: 0..0 }
+    }
+
+    pub fn add_up<F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>(
+        &mut self,
+        _: T,
+        pass: Pass<'_, F, N, K>,
+    ) {
+        if self.is_along {
+            along::add_up::<F, T, N, K>(self, pass);
+        } else {
+            across::add_up::<F, T, N, K>(self, pass);
+        }
+    }
+
+    /// Writes one score of each of a part's rows: that of the row's entry in `classes`.
+    pub fn pick<F: Real>(
+        &mut self,
+        operand: &Operand<'_>,
+        part: &Part,
+        classes: &[i32],
+        out: &mut [F],
+    ) {
+        let (level, dtype, Range { start, end }) = (self.level, operand.dtype, part.rows.clone());
+        let (classes, out) = (&classes[start..end], &mut out[start..end]);
+        let pick_into = |bytes: &mut [u8]| {
+            use bytemuck::cast_slice_mut as cast;
+            for run in operand.runs(self.rows.start + start..self.rows.start + end) {
+                let (classes, out) =
+                    (&classes[run.start..], &mut bytes[run.start * dtype.size()..]);
+                match dtype.size() {
+                    1 => operand.pick::<i8>(level, run, classes, cast(out)),
+                    2 => operand.pick::<i16>(level, run, classes, cast(out)),
+                    4 => operand.pick::<i32>(level, run, classes, cast(out)),
+                    _ => operand.pick::<i64>(level, run, classes, cast(out)),
+                }
+            }
+        };
+        if F::is_stored_as(dtype) {
+            return pick_into(bytemuck::cast_slice_mut(out));
+        }
+        let raw = self.room.raw.elements(out.len() * dtype.size());
+        pick_into(raw);
+        Strip::of(raw, dtype).convert(dtype, level, self.pacer, out);
+    }
+
+    /// The fetching of these rows of the block, and the bytes in a score.
+    pub fn lookahead(&self, operand: &Operand<'_>, rows: &Range<usize>) -> (Lookahead, usize) {
+        let lookahead = match self.stripes(operand, rows) {
+            Some((address, stripe_bytes)) => Lookahead::striped(address, stripe_bytes, 0),
+            None => Lookahead::IDLE,
+        };
+        (lookahead, operand.dtype.size())
+    }
+
+    /// Gives each class of a tile the address of a word's worth of the next part, so that the
+    /// part's tiles cover it between them. Returns false if there is nothing to fetch.
+    pub fn share_out(
+        &self,
+        operand: &Operand<'_>,
+        part: &Part,
+        tile: &Tile,
+        addresses: &mut [usize; tile::CLASSES],
+    ) -> bool {
+        let row = tile.rows.start - self.rows.start - part.rows.start;
+        if row >= part.next.len() || operand.is_paced() {
+            return false;
+        }
+        let shares = addresses.iter_mut().zip(tile.classes.clone());
+        if operand.is_planar() {
+            let run = operand.run_from(self.rows.start + part.next.start + row);
+            shares.for_each(|(address, class)| *address = operand.down(run, class).address());
+            return true;
+        }
+        let Some((start, stripe_bytes)) = self.stripes(operand, &part.next) else { return false };
+        for (address, class) in shares {
+            let share = row / WORD * operand.columns.len + class;
+            let within = share / STREAMS * WORD * operand.dtype.size();
+            *address = start.wrapping_add(share % STREAMS * stripe_bytes + within);
+        }
+        true
+    }
+
+    /// The address of these rows, and the bytes in each of their stripes, if they are a stream.
+    fn stripes(&self, operand: &Operand<'_>, rows: &Range<usize>) -> Option<(usize, usize)> {
+        (operand.looks_ahead() && !rows.is_empty()).then(|| {
+            let first = operand.across(operand.run_from(self.rows.start + rows.start), 0);
+            let bytes = (rows.len() - 1) * operand.inner.stride as usize + operand.row_bytes();
+            (first.address(), bytes.div_ceil(STREAMS).next_multiple_of(LINE))
+        })
+    }
+}
