@@ -3,7 +3,9 @@
 
 mod harness;
 
-use harness::{Choices, check_predicted, check_raw, check_scores, check_small};
+use harness::{
+    Choices, check_fits, check_predicted, check_raw, check_scores, check_small, check_small_fits,
+};
 
 #[test]
 fn widths_around_every_vector_length() {
@@ -49,6 +51,36 @@ fn more_classes_than_a_16_bit_lane_can_number() {
 
 #[test]
 fn arbitrary_bytes_strides_and_options() {
-    let counted = (0..20_000).filter(|&seed| check_raw(&mut Choices::new(seed, &[]))).count();
+    let counted = (0..25_000).filter(|&seed| check_raw(&mut Choices::new(seed, &[]))).count();
     assert!(counted > 1000, "only {counted} batches got past the checks");
+}
+
+#[test]
+fn losses_around_every_vector_length() {
+    for seed in 0..2000 {
+        check_small_fits(&mut Choices::new(seed, &[]));
+    }
+}
+
+#[test]
+fn losses_of_many_blocks_and_parts() {
+    let cases = [(&[50_001][..], 2), (&[3, 4500], 11), (&[700, 2], 131), (&[300], 1000)];
+    for (seed, (shape, classes)) in (0..32).zip(cases.into_iter().cycle()) {
+        check_fits(&mut Choices::new(seed, &[]), shape, classes);
+    }
+}
+
+#[test]
+fn losses_of_long_rows() {
+    for (seed, classes) in (0..48).zip([2100, 4097, 50_257, 262_144].into_iter().cycle()) {
+        check_fits(&mut Choices::new(seed, &[]), &[if classes > 5000 { 2 } else { 9 }], classes);
+    }
+}
+
+/// Only arguments of several megabytes are fetched ahead.
+#[test]
+fn losses_larger_than_a_cache() {
+    for (seed, classes) in (0..).zip([7, 37, 1500, 30_011]) {
+        check_fits(&mut Choices::new(seed, &[]), &[2_200_000 / classes], classes);
+    }
 }

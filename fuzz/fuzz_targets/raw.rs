@@ -2,7 +2,7 @@
 #![no_main]
 
 #[path = "../../tests/harness/mod.rs"]
-#[expect(unused, reason = "each target uses half of it")]
+#[expect(unused, reason = "each target uses part of it")]
 mod harness;
 
 libfuzzer_sys::fuzz_target!(|script: &[u8]| {

@@ -1,15 +1,16 @@
 //! A batch with what the oracle makes of it, and the checks of every output against that.
 
-use std::collections::BTreeMap;
-
 use hitrate::{
-    Amount, Argument, Batch, DType, Detail, Engine, Error, IGNORED, Isa, Job, Labels, NO_CLASS,
-    Options, Order, PairedHits, PairedJob, Predictions, Rule, Tally,
+    Argument, Batch, DType, Detail, Engine, Error, IGNORED, Isa, Job, Labels, NO_CLASS, Options,
+    Order, PairedHits, PairedJob, Predictions, Rule, Tally,
 };
 
-use super::Choices;
 use super::arrays::{Array, DTYPES};
+use super::oracle::Fit;
+use super::tallies::check_tally;
+use super::{Choices, fits, models, samples};
 
+#[derive(Clone, Default)]
 pub struct Row {
     /// The argument that must be refused for this row. The fields below then mean nothing.
     pub fault: Option<Argument>,
@@ -19,6 +20,8 @@ pub struct Row {
     pub prediction: i32,
     pub hits: Vec<bool>,
     pub weight: f64,
+    /// If the rule has a loss.
+    pub fit: Fit,
 }
 
 /// Weights of any dtype, now and then.
@@ -48,6 +51,8 @@ pub struct Case<'a> {
     pub y_pred: Array,
     pub weights: Weights,
     pub rows: Vec<Row>,
+    /// Another model under the same options, and its rows.
+    pub rival: Option<(Array, Vec<Row>)>,
 }
 
 impl Case<'_> {
@@ -75,12 +80,22 @@ impl Case<'_> {
                 &tally,
                 case,
             );
-            self.check_totals(&tally, case);
-            if options.detail != Detail::Totals {
-                self.check_classes(&tally, case);
-            }
-            if choices.one_in(3) {
+            let rows = &match options.loss {
+                Some(_) => fits::check_rows(&job, isa, &self.rows, &tally, case),
+                None => self.rows.clone(),
+            };
+            check_tally(options, rows, &tally, case);
+            if choices.one_in(3) && options.loss.is_none() {
                 self.check_pair(choices, &rule, &batch, engine, case);
+            }
+            if choices.one_in(3) && options.detail != Detail::Totals {
+                samples::check_run(choices, options, &job, engine, rows, case);
+            }
+            if choices.one_in(3) || self.rival.is_some() {
+                models::check_models(choices, self, &batch, engine, case);
+            }
+            if choices.one_in(8) {
+                models::check_hits(choices, self, &batch, engine, case);
             }
         }
     }
@@ -102,7 +117,13 @@ impl Case<'_> {
         let has_classes =
             !matches!(self.options.predictions, Predictions::Ids | Predictions::SortedIds);
         let again = job.verdicts(engine, None, has_classes.then_some(&mut outcomes));
-        assert_eq!(again.as_ref(), Ok(tally), "{case}");
+        // Losses are added up in the order of the visit.
+        let counts = |tally: &Tally| {
+            let mut counts = tally.clone();
+            counts.loss = None;
+            counts
+        };
+        assert_eq!(counts(&again.expect(case)), counts(tally), "{case}");
         for (at, row) in self.rows.iter().enumerate() {
             let (hit, outcome) = match row.id {
                 Some(_) => (f32::from(row.hits[0]), [row.label, row.prediction]),
@@ -115,51 +136,6 @@ impl Case<'_> {
                 outcomes[at]
             );
         }
-    }
-
-    fn check_totals(&self, tally: &Tally, case: &str) {
-        tally.check().expect(case);
-        self.check_amount(tally.counted, |_| true, case);
-        for (at, &amount) in tally.top_k.iter().enumerate() {
-            self.check_amount(amount, |row| row.hits[at], case);
-        }
-        assert_eq!(tally.ignored as usize, self.rows.len() - self.counted().count(), "{case}");
-    }
-
-    fn check_classes(&self, tally: &Tally, case: &str) {
-        self.check_amount(tally.correct, |row| row.label == row.prediction, case);
-        let squares: f64 = self.counted().map(|row| row.weight * row.weight).sum();
-        assert_eq!(tally.squared_weight.value(), squares, "{case}");
-        let nan_rows = self.counted().filter(|row| row.prediction == NO_CLASS).count();
-        assert_eq!(tally.nan_rows as usize, nan_rows, "{case}");
-
-        let classes = self.counted().map(|row| row.label.max(row.prediction) as usize + 1).max();
-        let (mut pairs, mut sums) =
-            (BTreeMap::new(), [0; 3].map(|_| vec![0.0; classes.unwrap_or(0)]));
-        for &Row { label, prediction, weight, .. } in self.counted() {
-            let prediction = prediction.max(NO_CLASS);
-            let split =
-                self.options.detail == Detail::Classes && ![label, NO_CLASS].contains(&prediction);
-            let (halves, whole) =
-                ([(label, NO_CLASS), (NO_CLASS, prediction)], [(label, prediction)]);
-            for &pair in if split { &halves[..] } else { &whole[..] } {
-                *pairs.entry(pair).or_insert(0.0) += weight;
-            }
-            let correct = if label == prediction { label } else { NO_CLASS };
-            for (sums, class) in sums.iter_mut().zip([label, prediction, correct]) {
-                sums.get_mut(class as usize).into_iter().for_each(|sum| *sum += weight);
-            }
-        }
-        let found = tally.pairs.iter().map(|(pair, sum)| (pair, sum.value()));
-        assert!(found.eq(pairs.clone()), "{case}");
-        let found = tally.pairs.per_class();
-        assert!([found.support, found.predicted, found.correct] == sums, "{case}");
-
-        const SIDE: usize = 140;
-        let mut matrix = vec![0.0; SIDE * SIDE];
-        tally.pairs.write_matrix(&Engine::default(), &mut matrix, SIDE, |weight| weight).unwrap();
-        let cell = |at: usize| pairs.get(&((at / SIDE) as i32, (at % SIDE) as i32));
-        assert!((0..SIDE * SIDE).all(|at| matrix[at] == *cell(at).unwrap_or(&0.0)), "{case}");
     }
 
     /// Pairs the model with one that predicts ids, or with one-hot labels as their own scores.
@@ -199,15 +175,5 @@ impl Case<'_> {
             Err(Error::Model { model: 1, .. }) if self.shape.last() == Some(&1) => {}
             job => assert_eq!(job.and_then(|job| job.count(engine)), Ok(expected), "{case}"),
         }
-    }
-
-    fn check_amount(&self, amount: Amount, chosen: impl Fn(&Row) -> bool, case: &str) {
-        let chosen = self.counted().filter(|row| chosen(row));
-        let expected = chosen.fold((0, 0.0), |(rows, weight), row| (rows + 1, weight + row.weight));
-        assert_eq!((amount.rows, amount.weight.value()), expected, "{case}");
-    }
-
-    fn counted(&self) -> impl Iterator<Item = &Row> {
-        self.rows.iter().filter(|row| row.id.is_some())
     }
 }

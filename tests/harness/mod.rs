@@ -2,30 +2,47 @@
 
 mod arrays;
 mod expected;
+mod fits;
 mod guarded;
+mod models;
 mod oracle;
 mod predicted;
 mod raw;
+mod samples;
 mod scores;
+mod tallies;
 
+pub use fits::check_fits;
 pub use predicted::check_predicted;
 pub use raw::check_raw;
 pub use scores::check_scores;
 
-/// Checks a well-formed batch of any kind, of up to a few hundred rows.
+/// Checks a well-formed batch of any kind without a loss, of up to a few hundred rows.
 pub fn check_small(choices: &mut Choices) {
     let (classes, has_scores) = (choices.width(), choices.one_in(2));
-    let mut shape: Vec<_> =
-        (0..choices.below(3)).map(|_| choices.pick(&[1, 2, 3, 3, 2, 9, 0])).collect();
-    if !choices.one_in(10) {
-        let len = 1 + choices.width() % if has_scores { 70 } else { 450 };
-        shape.insert(choices.below(shape.len() + 1), len);
-    }
+    let shape = small_shape(choices, if has_scores { 70 } else { 450 });
     if has_scores {
         check_scores(choices, &shape, classes)
     } else {
         check_predicted(choices, &shape, classes)
     }
+}
+
+/// The same with a loss.
+pub fn check_small_fits(choices: &mut Choices) {
+    let classes = choices.width();
+    let shape = small_shape(choices, 70);
+    check_fits(choices, &shape, classes);
+}
+
+fn small_shape(choices: &mut Choices, longest: usize) -> Vec<usize> {
+    let mut shape: Vec<_> =
+        (0..choices.below(3)).map(|_| choices.pick(&[1, 2, 3, 3, 2, 9, 0])).collect();
+    if !choices.one_in(10) {
+        let len = 1 + choices.width() % longest;
+        shape.insert(choices.below(shape.len() + 1), len);
+    }
+    shape
 }
 
 /// Decisions, taken from the fuzzer's bytes while they last, and then from a seeded generator.
@@ -50,6 +67,11 @@ impl Choices {
 
     pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
         options[self.below(options.len())]
+    }
+
+    /// From -1 to 1.
+    pub fn real(&mut self) -> f64 {
+        2.0 * self.rng.f64() - 1.0
     }
 
     /// A length near a multiple of some vector's.

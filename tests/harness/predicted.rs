@@ -74,8 +74,16 @@ pub fn check_predicted(choices: &mut Choices, shape: &[usize], classes: usize) {
         row.id.is_some() && row.label.max(row.prediction) >= MAX_CONFUSION_CLASSES as i32
     };
     let detail = if grows && rows.iter().any(is_large) { Detail::Classes } else { options.detail };
-    Case { options: Options { detail, ..options }, shape, y_true, y_pred, weights, rows }
-        .check(choices);
+    Case {
+        options: Options { detail, ..options },
+        shape,
+        y_true,
+        y_pred,
+        weights,
+        rows,
+        rival: None,
+    }
+    .check(choices);
 }
 
 fn options(choices: &mut Choices, row_axes: usize, classes: usize) -> Options {
@@ -148,7 +156,7 @@ fn judge(options: &Options, dtypes: [DType; 2], label: f64, predicted: &[f64], w
     };
     let is_ignored = |id: &i64| options.ignore.contains(id);
     let id = id_of(label, dtypes[0]);
-    let mut row = Row { fault: None, id: None, label: 0, prediction: 0, hits: vec![], weight };
+    let mut row = Row { weight, ..Row::default() };
     if weight == 0.0 || id.as_ref().is_some_and(is_ignored) {
         return row;
     }

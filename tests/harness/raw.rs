@@ -1,7 +1,8 @@
 //! Arbitrary bytes under arbitrary strides and options, which need not make sense together.
 
 use hitrate::{
-    Batch, Detail, Engine, Error, Isa, Job, Labels, Options, Order, Predictions, Rule, Ties, View,
+    Batch, Detail, Engine, Error, Isa, Job, Labels, Options, Order, PairedJob, PerSample,
+    Predictions, Rule, Scale, Ties, View,
 };
 
 use super::Choices;
@@ -13,7 +14,7 @@ use super::guarded::Guarded;
 pub fn check_raw(choices: &mut Choices) -> bool {
     let rank = choices.below(3);
     let rows: Vec<_> = (0..rank).map(|_| choices.pick(&[1, 2, 9, 33, 64, 0])).collect();
-    let (axis, columns) = (choices.below(rank + 1), choices.pick(&[2, 2, 3, 17, 130, 200, 1]));
+    let (axis, columns) = (choices.below(rank + 1), choices.pick(&[2, 2, 3, 7, 17, 130, 200, 1]));
     let options = options(choices, axis, columns);
     let with_classes = [&rows[..axis], &[columns], &rows[axis..]].concat();
     let has_classes = |has: bool| if has { &with_classes } else { &rows };
@@ -38,10 +39,19 @@ pub fn check_raw(choices: &mut Choices) -> bool {
 
     let run = |isa| {
         let (engine, mut hits) = (Engine::new(isa, 1), vec![0.0; job.row_count()]);
-        let tally = job.hits(&engine, &mut hits).and_then(|()| job.tally(&engine))?;
+        let mut tally = job.hits(&engine, &mut hits).and_then(|()| job.tally(&engine))?;
+        // Verdicts are taken on trust, so their losses can be anything.
+        let loss = tally.loss.take_if(|_| rule.options().predictions == Predictions::Verdicts);
         tally.check().unwrap();
+        // The last digits of a loss depend on the instruction set.
+        let loss = loss.or(tally.loss.take()).map(|loss| (loss.infinite_rows, loss.distributions));
+        let pair =
+            PairedJob::new([&rule; 2], [&batch; 2]).unwrap().run(&engine, PerSample::Nothing);
+        if rule.options().predictions != Predictions::Verdicts {
+            assert!(pair.iter().all(|pair| pair.divergence == 0.0 || pair.divergence.is_nan()));
+        }
         assert_eq!(hits.iter().filter(|&&hit| hit == 1.0).count() as u64, tally.top_k[0].rows);
-        Ok::<_, Error>(tally)
+        Ok::<_, Error>((tally, loss))
     };
     let results: Vec<_> = Isa::available().map(run).collect();
     assert!(results.iter().all(|result| *result == results[0]), "{results:?}");
@@ -49,13 +59,14 @@ pub fn check_raw(choices: &mut Choices) -> bool {
 }
 
 fn options(choices: &mut Choices, axis: usize, columns: usize) -> Options {
-    use Predictions::{Binary, Classes, Ids, Ranked, Scores, SortedIds, Verdicts};
+    use Predictions::{Binary, Classes, Hits, Ids, Ranked, Scores, SortedIds, Verdicts};
     let binary = Binary { threshold: choices.pick(&[None, Some(0.0), Some(1e300)]) };
     let spacing = choices.pick(&[1, -1, 1 << 40]);
     Options {
         labels: choices.pick(&[Labels::Ids, Labels::Ids, Labels::OneHot]),
-        predictions: choices
-            .pick(&[Scores, Scores, Scores, binary, Classes, Ranked, Ids, SortedIds, Verdicts]),
+        predictions: choices.pick(&[
+            Scores, Scores, Scores, binary, Classes, Ranked, Ids, SortedIds, Verdicts, Hits,
+        ]),
         axis: choices.pick(&[axis as isize, axis as isize, axis as isize, -1, isize::MIN]),
         k: vec![choices.pick(&[1, 1, 1, 3, usize::MAX])],
         ties: choices.pick(&[Ties::First, Ties::Optimistic]),
@@ -63,7 +74,13 @@ fn options(choices: &mut Choices, axis: usize, columns: usize) -> Options {
         class_ids: choices.one_in(5).then(|| (0..columns as i64).map(|id| id * spacing).collect()),
         class_count: choices.one_in(3).then_some(columns),
         detail: choices.pick(&[Detail::Totals, Detail::Totals, Detail::Classes, Detail::Confusion]),
-        loss: None,
+        loss: choices.pick(&[
+            None,
+            None,
+            None,
+            Some(Scale::Logits.into()),
+            Some(Scale::Probabilities.into()),
+        ]),
     }
 }
 

@@ -54,11 +54,12 @@ pub fn check_scores(choices: &mut Choices, shape: &[usize], classes: usize) {
                 prediction: oracle::argmax(&scores).map_or(NO_CLASS, |at| at as i32),
                 hits: options.k.iter().map(is_hit).collect(),
                 weight,
+                ..Row::default()
             }
         })
         .collect();
 
-    Case { options, shape, y_true, y_pred, weights, rows }.check(choices);
+    Case { options, shape, y_true, y_pred, weights, rows, rival: None }.check(choices);
 }
 
 fn label_entries(choices: &mut Choices, options: &Options, classes: usize, bad: bool) -> Vec<f64> {

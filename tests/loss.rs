@@ -1,0 +1,124 @@
+//! The loss on rows that random ones would seldom be.
+
+use hitrate::{
+    Batch, Element, Engine, Error, Fault, Isa, Job, Labels, Options, Order, PairedJob, PerSample,
+    Predictions, Rule, Scale, View, Wanted, bf16, f16,
+};
+
+fn rule(scale: Scale) -> Rule {
+    Rule::new(Options { loss: Some(scale.into()), ..Options::default() }).unwrap()
+}
+
+fn softmax(logits: &[f64]) -> Vec<f64> {
+    let sum: f64 = logits.iter().map(|logit| logit.exp()).sum();
+    logits.iter().map(|logit| logit.exp() / sum).collect()
+}
+
+fn logits(classes: usize, spread: f64) -> Vec<f64> {
+    let mut rng = fastrand::Rng::with_seed(classes as u64);
+    (0..classes).map(|_| spread * (rng.f64() + rng.f64() - 1.0)).collect()
+}
+
+fn one_row<T: Element>(row: &[T]) -> Batch<'_> {
+    Batch::new(View::new(&[0u8], &[1]).unwrap(), View::new(row, &[1, row.len()]).unwrap())
+}
+
+/// What is wrong with a row of probabilities, if anything.
+fn flaw<T: Element>(row: &[T]) -> Option<String> {
+    let as_logits = rule(Scale::Logits).tally(&one_row(row)).unwrap().loss.unwrap();
+    let flaw = rule(Scale::Probabilities).tally(&one_row(row)).err().map(|error| match error {
+        Error::Value { value, fault: Fault::NotADistribution, .. } => value,
+        other => panic!("{other}"),
+    });
+    assert_eq!(as_logits.distributions, u64::from(flaw.is_none()));
+    flaw
+}
+
+fn cast<T>(row: &[f64], cast: impl Fn(f64) -> T) -> Vec<T> {
+    row.iter().copied().map(cast).collect()
+}
+
+#[test]
+fn rounded_probabilities_are_distributions() {
+    for classes in [2, 3, 10, 100, 1000, 50_257] {
+        let row = softmax(&logits(classes, 14.0));
+        assert_eq!(flaw(&cast(&row, |p| p as f32)), None);
+        assert_eq!(flaw(&cast(&row, f16::from_f64)), None);
+        assert_eq!(flaw(&cast(&row, bf16::from_f64)), None);
+        assert_eq!(flaw(&cast(&row, |p| bf16::from_f64(p).to_f32())), None);
+        for scale in (if classes > 1000 { 4 } else { 2 }..=6).map(|decimals| 10f64.powi(decimals)) {
+            assert_eq!(flaw(&cast(&row, |p| (p * scale).round() / scale)), None);
+            assert_eq!(flaw(&cast(&row, |p| ((p * scale).round() / scale) as f32)), None);
+        }
+    }
+}
+
+#[test]
+fn other_scores_are_refused_with_what_is_wrong() {
+    assert_eq!(flaw(&[0.7f32, -0.2, 0.5]).unwrap(), "-0.2");
+    assert_eq!(flaw(&[0.9f32, 0.8]).unwrap(), "a sum of 1.7");
+    assert_eq!(flaw(&[0.5, 0.3, 0.1]).unwrap(), "a sum of 0.9");
+    assert_eq!(flaw(&[0u8; 500]).unwrap(), "a sum of 0.0");
+    for classes in [10, 100, 1000] {
+        let mut row = softmax(&logits(classes, 6.0));
+        row.sort_by(f64::total_cmp);
+        assert!(flaw(&row[..classes - 1]).is_some(), "a dropped column of {classes}");
+        assert!(flaw(&cast(&logits(classes, 6.0), |x| 1.0 / (1.0 + x.exp()))).is_some());
+    }
+}
+
+#[test]
+fn smoothed_labels_are_soft() {
+    let options = Options { labels: Labels::OneHot, ..rule(Scale::Logits).options().clone() };
+    let labels = [0.0f32, 1.0, 0.95, 0.05];
+    let view = View::new(&labels, &[2, 2]).unwrap();
+    let error = Rule::new(options).unwrap().tally(&Batch::new(view.clone(), view)).unwrap_err();
+    assert!(matches!(error, Error::Value { row, fault: Fault::SoftLabel, .. } if row == [1]));
+}
+
+#[test]
+fn a_binary_logit_keeps_its_tails() {
+    let predictions = Predictions::Binary { threshold: Some(-1000.0) };
+    let rule = Rule::new(Options { predictions, ..rule(Scale::Logits).options().clone() }).unwrap();
+    let (labels, logits) = ([1u8, 1, 0], [200f32, -200.0, 3e38]);
+    let batch = Batch::new(View::new(&labels, &[3]).unwrap(), View::new(&logits, &[3]).unwrap());
+    let (mut losses, mut confidences, tail) = ([0.0; 3], [0.0; 3], (-200f64).exp());
+    let wanted = Wanted {
+        losses: Some(&mut losses),
+        confidences: Some(&mut confidences),
+        ..Wanted::default()
+    };
+    Job::new(&rule, &batch, Order::Index).unwrap().run(&Engine::default(), wanted).unwrap();
+    let expected = [tail, 200.0, 3e38f32.into(), 1.0, tail, 1.0];
+    for (found, expected) in losses.into_iter().chain(confidences).zip(expected) {
+        assert!((found / expected - 1.0).abs() < 1e-12, "{found} for {expected}");
+    }
+}
+
+#[test]
+fn small_divergences_keep_their_digits() {
+    let rule = rule(Scale::Logits);
+    for (classes, spread) in [(2, 1.0), (10, 8.0), (1000, 8.0), (50_257, 20.0), (50_257, 0.0)] {
+        let a = cast(&logits(classes, spread), |x| x as f32);
+        let noise = logits(classes + 1, 0.01);
+        let noisy = a.iter().zip(noise).map(|(a, noise)| a + noise as f32 + 30.0).collect();
+        // In a flat row, this moves the top and leaves nearly all of the probability behind.
+        let mut raised = a.clone();
+        raised[1] += 1.0;
+        for b in [noisy, raised, a.clone()] {
+            let [p, q] =
+                [&a, &b].map(|row| softmax(&row.iter().map(|&x| x.into()).collect::<Vec<_>>()));
+            let expected: f64 = p.iter().zip(q).map(|(p, q)| p * (p / q).ln()).sum();
+            let (first, second) = (one_row(&a), one_row(&b));
+            let job = PairedJob::new([&rule; 2], [&first, &second]).unwrap();
+            for isa in Isa::available() {
+                let found = job.run(&Engine::new(isa, 1), PerSample::Nothing).unwrap().divergence;
+                let tolerance = if a == b { 0.0 } else { 2e-3 * expected + 1e-12 };
+                assert!(
+                    (found - expected).abs() <= tolerance,
+                    "{found} for {expected} of {classes}"
+                );
+            }
+        }
+    }
+}
