@@ -359,6 +359,7 @@ def test_parquet_cut_short(table, command):
         (",0.5,0.5", ", column 'label' is empty"),
         ("1,0.5,n/a", ", column 'p_1' holds 'n/a'"),
         ("n/a,0.5,0.5", "'n/a'"),
+        ("0x1,0.5,0.5", "'0x1'"),
         ("1,0.5", "cells: 2, not 3"),
         ("1,0.5,0.2,0.3", "cells: 4, not 3"),
         ("7,0.5,0.5", ", column 'label' has 7"),
@@ -397,6 +398,8 @@ def test_bad_tables(command, text, mention):
         ("caf\xe9,cafe\u0301\nb,b\n", "line 2, column 'pred' has 'cafe\\u0301', which looks"),
         ("a,b\nlabel,pred\nb,b\n", "line 3 repeats the header"),
         ("-,-\n" + "1,1\n" * 20, "line 2, column 'label' holds '-'"),
+        ("about 0,0\n1,1\n", "line 2, column 'label' holds 'about 0'"),
+        ("0,0\n1,one\n2,two\n", "line 3, column 'pred' holds 'one'"),
         ("#DIV/0!,1\n1,1\n", "line 2, column 'label' holds '#DIV/0!'"),
         ("a,\nb,\n", "line 2, column 'pred' is empty"),
     ],
@@ -482,3 +485,78 @@ def test_a_loss_among_named_logits_is_not_a_class(run, check):
     with pytest.raises(ValueError, match="'loss'"):
         hitrate.evaluate(run[0], hitrate.open("logits.csv"))
     check(f"labels.npy logits.csv:{','.join(NAMES)}")
+
+
+@pytest.mark.parametrize("below", ["1,1\n2,1\n", "true,true\nfalse,true\n"])
+def test_words_above_a_few_classes_may_be_a_row(command, below):
+    write("run.csv", "cat,cat\n" + below)
+    command.refuses("score run.csv:column1 run.csv:column2", "may be a header or data")
+    classes = ",".join(dict.fromkeys(["cat", *below.replace(",", " ").split()]))
+    report = command.json(f"score run.csv:column1 run.csv:column2 --classes {classes}")
+    assert (report["hits"], report["count"]) == (2, 3)
+
+
+def test_columns_by_position_work_below_a_header(command):
+    write("run.csv", "answer,guess\n" + "1,1\n0,1\n" * 10)
+    assert command.json("score run.csv:column1 run.csv:column2")["count"] == 20
+    write("labels.csv", "answer\n1\n0\n")
+    write("guesses.txt", "1\n1\n")
+    assert command.json("score labels.csv:column1 guesses.txt")["count"] == 2
+
+
+@pytest.mark.parametrize("name", ["run.csv", "run.jsonl"])
+@pytest.mark.parametrize("rows_before", [0, 600])
+@pytest.mark.parametrize("large", [2**51, 2**53 + 1, -(2**62)])
+def test_a_label_that_a_float_may_round(command, name, rows_before, large):
+    table = pd.DataFrame({"label": [1] * rows_before + [large], "pred": 1})
+    write("run.csv", table.to_csv(index=False))
+    write("run.jsonl", table.to_json(orient="records", lines=True))
+    line = rows_before + 1 + (name == "run.csv")
+    command.refuses(
+        f"score {name} {name}", f"line {line}, column 'label'", "too large", "--classes"
+    )
+    report = command.json(f"score {name} {name} --classes=1,{large}")
+    assert (report["hits"], report["count"]) == (rows_before, rows_before + 1)
+
+
+def test_a_line_that_is_too_long(command, monkeypatch):
+    monkeypatch.setattr("hitrate.sources.formats.lines._MOST_LINE_BYTES", 2**20)
+    write("run.csv", "label,pred\n" + "1" * 2**21)
+    command.refuses("score run.csv run.csv", "more than 1 MiB")
+
+
+def test_a_word_among_numbers_is_a_class_if_it_recurs_or_is_listed(command):
+    write("run.csv", "label,pred\n0,0\nother,other\n1,0\n")
+    assert command.json("score run.csv run.csv")["hits"] == 2
+    write("run.csv", "label,pred\n0,0\nother,1\n1,1\n")
+    command.refuses("score run.csv run.csv", "If it is a class, list every class in --classes")
+    assert command.json("score run.csv run.csv --classes 0,1,other")["hits"] == 2
+
+
+def test_a_join_keeps_classes_of_any_size_and_later_fractions(command):
+    labels = [0] * 600 + [127, 128, 40_000, 3_000_000]
+    table = pd.DataFrame({"id": range(604), "label": labels})
+    save(table, "a.csv", index=False)
+    write("b.csv", table.assign(label=table.label % 256)[::-1].to_csv(index=False) + "\n")
+    assert command.json("score a.csv b.csv --id id")["hits"] == 602
+    write("b.csv", table.to_csv(index=False).replace("600,127", "600.0,127.0"))
+    assert command.json("score a.csv b.csv --id id")["hits"] == 604
+
+
+def test_an_open_quote_far_from_the_end_is_named_by_its_line(command, monkeypatch):
+    monkeypatch.setattr("hitrate.sources.formats.lines.CHUNK_BYTES", 2**20)
+    write("run.csv", "label,pred,text\n" + "1,1,a\n" * 600 + '1,1,"a\n' + "1,1,a\n" * 30_000)
+    command.refuses("score run.csv run.csv", "run.csv, line 602")
+
+
+def test_an_index_that_repeats_as_after_concat(run, check):
+    batches = np.arange(60) % 8
+    save(pd.DataFrame(run[1], batches, NAMES), "scores.csv")
+    save(pd.DataFrame({"label": np.array(NAMES)[run[0]]}, batches), "labels.csv")
+    check("labels.csv scores.csv")
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_the_encoding_of_a_long_file_whose_lines_end_in_returns(shift):
+    write("run.csv", f"label,pred{' ' * shift}\r" + "€€€€,€€€€\r" * 45_000)
+    assert hitrate.open("run.csv:label")[:1].tolist() == ["€€€€"]
