@@ -99,3 +99,20 @@ def test_progress_in_memory_changes_no_figure(run, capsys):
     labels, scores = run
     assert hitrate.compare(*run, -scores, progress=True) == hitrate.compare(labels, scores, -scores)
     assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("row", [0, 30, 59])
+@pytest.mark.parametrize("lazy", ["sliceable", "dask", "csv"])
+def test_a_fraction_in_any_block_shows_that_floats_are_no_masks(run, row, lazy):
+    def held(array, name):
+        np.savetxt(name, array)
+        if lazy == "dask":
+            return pytest.importorskip("dask.array").from_array(array, (7, 4))
+        return Sliceable(array) if lazy == "sliceable" else hitrate.open(f"{name}:column*")
+
+    votes, scores = np.eye(4)[run[0]] * 3, run[1].round()
+    with pytest.raises(ValueError, match="hold only whole numbers"):
+        hitrate.evaluate(held(votes, "a.txt"), held(scores, "b.txt"))
+    scores[row, 0] += 0.5
+    report = hitrate.evaluate(held(votes, "a.txt"), held(scores, "b.txt"))
+    assert (report.hits, report.count) == (np.sum(scores.argmax(axis=1) == run[0]), 60)

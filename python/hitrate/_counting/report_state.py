@@ -94,7 +94,9 @@ def _check_pairs(counts: ReportCounts, tally: _core.Tally) -> None:
     bins = counts.options.bins if counts.options.scores else None
     if (loss or totals["counted"][0]) and (loss and len(loss["bins"])) != bins:
         raise damaged("its losses are not those that its options ask for")
-    if loss and (loss["loss"] < -totals["counted"][1] or loss["moments"][0] < -totals["squared_weight"]):
+    if loss and (
+        loss["loss"] < -totals["counted"][1] or loss["moments"][0] < -totals["squared_weight"]
+    ):
         raise damaged("its loss is negative")
 
 
@@ -108,7 +110,7 @@ def _check_parts(counts: ReportCounts) -> None:
     if ("cluster" in tags) != bool(samples and samples.clusters):
         raise damaged("its clusters are missing or out of place")
     for spreads in (samples.spreads, samples.independent_spreads()) if samples else ():
-        for key, tally in {None: counts.tally, **counts.groups}.items():
+        for key, tally in [(None, counts.tally), *counts.groups.items()]:
             in_samples = spreads[key][2] if key in spreads else 0
             if not _is_close(in_samples, tally.totals()["counted"][1]):
                 raise damaged("its samples do not add up to its totals")

@@ -9,6 +9,7 @@ import numpy as np
 from hitrate import _core
 from hitrate._inputs.arrays import as_array
 from hitrate._inputs.dtypes import Array, ArrayLike, Shape, computable
+from hitrate._inputs.frameworks import is_instance
 from hitrate._inputs.text import Text, numbered
 from hitrate.errors import InputValueError
 
@@ -29,6 +30,10 @@ def as_tag(value: ArrayLike, argument: str) -> Array | Text:
     """A tag as an array or as numbered text, of whatever shape it has."""
     if isinstance(value, Text):
         return value
+    if is_instance(getattr(value, "dtype", None), "pandas", "CategoricalDtype"):
+        column: Any = getattr(value, "array", value)
+        if not (column.codes < 0).any() and len(column.categories) <= MOST_GROUPS:
+            return Text(column.codes, column.categories.tolist())
     found = numbered(value, argument)
     if isinstance(found, Text) or found.dtype.kind != "V":
         return found
@@ -56,6 +61,7 @@ def keys_of(tags: Mapping[str, ArrayLike], rows: Shape, with_own_codes: bool) ->
         is_one, tag = not tag.shape, tag.reshape(-1)
         own = _as_own_codes(tag) if with_own_codes and name == "by" else None
         codes, values = own or _as_keys(tag, name)
+        codes = codes if with_own_codes else codes.astype(np.int32, copy=False)
         if name == "by" and not own:
             check_group_count(len(values))
         keys[name] = Keys(np.broadcast_to(codes, rows[:1]) if is_one else codes, values)
@@ -73,7 +79,7 @@ def _as_own_codes(tag: Array | Text) -> Keys | None:
 def _as_keys(tag: Array | Text, argument: str) -> Keys:
     """`tag` has one axis."""
     if isinstance(tag, Text):
-        codes, given = tag.codes.astype(np.int32, copy=False), tag.words
+        codes, given = tag.codes, tag.words
     else:
         codes, firsts = _core.factorize(np.ascontiguousarray(tag))
         given = tag[firsts].tolist()
@@ -82,7 +88,8 @@ def _as_keys(tag: Array | Text, argument: str) -> Keys:
     if set(map(type, given)) in ({str}, {int}):
         return Keys(codes, given)
     values = list(map(_as_key, given))
-    if None in values and (missing := np.array([v is None for v in values]).take(codes)).any():
+    is_needed = argument != "id" and None in values
+    if is_needed and (missing := np.array([v is None for v in values]).take(codes)).any():
         raise InputValueError(
             "missing",
             "{argument} has no value{at}.",

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hitrate._counting.accumulator import Accumulator, add_batch
+from hitrate._counting.fractions import Fractions
 from hitrate._inputs.arguments import NOT_MODELS, TAGS, Inputs
 from hitrate._inputs.arrays import as_array
 from hitrate._inputs.classes import Classes
@@ -61,13 +62,36 @@ class Call:
             return
         self._prepare()
         models = self._inputs.models
-        lazy = [name for name in models if is_lazy(models[name]) or name in self._streamed]
         is_in_parts = progress or self._streamed or any(map(is_lazy, self._arrays().values()))
         is_in_parts = is_in_parts or self._has_many_sums(self._inputs)
         # A slice of a tensor would lose its Keras mask. It fits in memory, so the labels do too.
         if any(map(framework_of, models.values())) or not is_in_parts:
             add_batch(accumulators, *self.whole())
-        elif lazy and all(_is_dask(models[name]) for name in lazy):
+        elif self._judge.looks_for_masks(self._described(0)):
+            self._count_as_scores(accumulators, progress)
+        else:
+            self._count_in_parts(accumulators, progress)
+
+    def _count_as_scores(self, accumulators: Sequence[Accumulator], progress: bool | None) -> None:
+        """A fraction in any block shows that floats are no masks. Without one, each must pass."""
+        judge, fractions = self._judge, Fractions()
+        self._judge = Judge(judge.options._replace(axis=-1), judge.needs)
+        try:
+            self._count_in_parts([*accumulators, fractions], progress)
+        except InputError:
+            self._check_blocks(judge, fractions)
+            raise
+        self._check_blocks(judge, fractions)
+
+    def _check_blocks(self, judge: Judge, fractions: Fractions) -> None:
+        self._judge = judge
+        if fractions.models != self._inputs.models.keys():
+            self._count_in_parts([], progress=False)
+
+    def _count_in_parts(self, accumulators: Sequence[Accumulator], progress: bool | None) -> None:
+        models = self._inputs.models
+        lazy = [name for name in models if is_lazy(models[name]) or name in self._streamed]
+        if lazy and all(_is_dask(models[name]) for name in lazy):
             self._read_tables()
             _dask().count_on_dask(accumulators, self._grid(), self._arrays(), lazy[0], progress)
         elif self._binding and self._streamed:
@@ -156,12 +180,15 @@ class Call:
         raise refusal
 
     def _grid(self, table_rows: int = 0) -> Grid:
+        return Grid(self._judge, self._described(table_rows))
+
+    def _described(self, table_rows: int) -> Inputs:
         described = {name: describe(value) for name, value in self._arrays().items()}
         for name, selection in self._streamed.items():
             described[name] = Described(
                 (table_rows, *selection.row_shape), kind_of(selection.dtype)
             )
-        return Grid(self._judge, self._inputs.replaced(described))
+        return self._inputs.replaced(described)
 
 
 def _with_shape(name: str, value: ArrayLike) -> ArrayLike:

@@ -74,9 +74,24 @@ class Judge:
 
     def for_predicted_classes(self) -> "Judge":
         """This judge or, if it would have to guess, one that takes the predictions for classes."""
-        if self.options.axis != "auto" or self.options.threshold is not None or self.options.ranked:
+        if not self._guesses_axis():
             return self
         return Judge(self.options._replace(axis=None), self.needs, self._metric)
+
+    def looks_for_masks(self, described: Inputs) -> bool:
+        """Whether only the values can say that labels in the scores' shape are one-hot or soft."""
+        labels = described.y_true
+        if self._metric or not self._guesses_axis() or labels is None or len(labels.shape) < 2:
+            return False
+        return all(
+            each.shape[1:] == labels.shape[1:]
+            and {each.kind, labels.kind} - {"integer"} == {"float"}
+            for each in described.models.values()
+        )
+
+    def _guesses_axis(self) -> bool:
+        options = self.options
+        return options.axis == "auto" and options.threshold is None and not options.ranked
 
     def reading(self, y_true: Described | None, y_pred: Described) -> Reading:
         y_true = y_true or described_stand_in(self.options, y_pred)

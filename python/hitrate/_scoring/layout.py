@@ -95,7 +95,7 @@ def _find_predictions(options: Options, y_true: Described, y_pred: Described) ->
 
 def check_not_masks(options: Options, y_true: ArrayLike, y_pred: ArrayLike, weighted: bool) -> None:
     """Refuse floats of one shape that may be class ids, as masks are after a resize."""
-    if not (_is_whole(y_pred) and _is_whole(y_true)):
+    if not (is_whole(y_pred) and is_whole(y_true)):
         return
     labels = computable(as_array(y_true, "y_true"))
     # A row of zeros is a one-hot row only if the caller has a way to leave it out.
@@ -126,7 +126,7 @@ def find_signs(
     return "ones" if all(every(x, lambda ids: ids != -1) for x in (y_true, y_pred)) else "signs"
 
 
-def _is_whole(value: ArrayLike) -> bool:
+def is_whole(value: ArrayLike) -> bool:
     if describe(value).kind == "integer":
         return True
     if device.holds(value):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from hitrate._inputs.arguments import TAGS
 from hitrate._inputs.arrays import as_array
 from hitrate._inputs.dtypes import TEXT_KINDS, ArrayLike
 from hitrate._inputs.frameworks import framework_of
@@ -17,12 +18,17 @@ from hitrate._tables.joining import join
 from hitrate._tables.opening import has_columns, open_tables
 from hitrate._tables.pairing import Pairing, check_gaps
 from hitrate._tables.plan import Arrays, Plan, choose_labels, distinct, make_plan
-from hitrate._tables.request import Request
+from hitrate._tables.request import Choice, Request
 from hitrate._tables.selection import Selection, concatenated
 from hitrate._tables.table import SAMPLE_ROWS, Batch, Column, Table, TableArgument
+from hitrate._tables.tags import choose_tag, is_only_a_tag
 from hitrate.errors import InputError, InputValueError
 
 _LABELS_PER_LOOK = 2**20
+_ROLES = {
+    **{"y_true": "Labels", "y_pred": "Predictions", "pred_a": "A", "pred_b": "B"},
+    **{"sample_weight": "Weights", "by": "Groups", "cluster": "Clusters"},
+}
 
 
 class Binding:
@@ -56,11 +62,12 @@ class Binding:
         self._ids = self._id_columns(next((each for each in ids if each), None))
         if not any(array.shape for array in arrays.values()):
             doubts.check_headers(list(self._tables.values()))
-        plan = self._plan(options)
+        tags = {name: choose_tag(each) for name, each in self._requests.items() if name in TAGS}
+        plan = self._plan(options, tags)
         self.classes = plan.classes
         self.selections = {
             name: Selection(self._tables[name], self._requests[name], choice)
-            for name, choice in plan.choices.items()
+            for name, choice in (plan.choices | self._as_planned(tags, plan)).items()
         }
         self._pairing = ""
 
@@ -89,7 +96,7 @@ class Binding:
         used: dict[Table, dict[Any, Column]] = {table: {} for table in self._tables.values()}
         for selection in self.selections.values():
             used[selection.table] |= {column.key: column for column in selection.columns}
-        pairing = Pairing(used if self._checks_order else {})
+        pairing = Pairing(self._scored_columns() if self._checks_order else {})
         cursors = [_Cursor(t, t.batches(list(used[t].values()), pairing.columns(t))) for t in used]
         start = 0
         while True:
@@ -120,12 +127,30 @@ class Binding:
 
     def description(self) -> str:
         """How the tables were read, once they have been."""
-        roles = {"y_true": "Labels", "y_pred": "Predictions", "sample_weight": "Weights"}
         parts = [
-            f"{roles.get(name) or name[-1].upper()}: {selection.description()}."
+            f"{_ROLES.get(name, 'A model')}: {selection.description()}."
             for name, selection in self.selections.items()
+            if name != "id"
         ]
         return " ".join([*parts, self._pairing]).strip()
+
+    def _scored_columns(self) -> dict[Table, set[Any]]:
+        """The keys of the columns that cannot be ids. A cluster's column may well be one."""
+        keys: dict[Table, set[Any]] = {table: set() for table in self._tables.values()}
+        for selection in (each for name, each in self.selections.items() if name not in TAGS):
+            keys[selection.table] |= {column.key for column in selection.columns}
+        return keys
+
+    def _as_planned(self, tags: Mapping[str, Choice], plan: Plan) -> dict[str, Choice]:
+        """A column is read once and in one way, also if it is both the labels and the groups."""
+        planned: dict[tuple[Table, Any], Column] = {}
+        for name, choice in (*plan.choices.items(), *tags.items()):
+            for column in choice.columns:
+                planned.setdefault((self._tables[name], column.key), column)
+        return {
+            name: Choice([planned[self._tables[name], choice.columns[0].key]])
+            for name, choice in tags.items()
+        }
 
     def _id_columns(self, shared: str | None) -> dict[Table, list[Column]]:
         """Of `A,B`, the first table takes A and the others B. If each has both, both are the id."""
@@ -153,30 +178,34 @@ class Binding:
                 raise ids[table][0]
         return ids
 
-    def _plan(self, options: Options) -> Plan:
+    def _plan(self, options: Options, tags: Mapping[str, Choice]) -> Plan:
         """The labels' first rows may not name every score column. Then more of them are read."""
-        if not self._requests:
+        requests = {name: each for name, each in self._requests.items() if name not in tags}
+        if not requests:
             return Plan({}, options.classes)
         reserved = {table.name: {column.key for column in ids} for table, ids in self._ids.items()}
+        for name, (column,) in ((name, choice.columns) for name, choice in tags.items()):
+            if name != "id" and is_only_a_tag(self._requests[name], column):
+                reserved.setdefault(self._requests[name].table, set()).add(column.key)
+        scored = {name: each for name, each in self._arrays.items() if name not in TAGS}
         arrays = Arrays(
             {
                 name: each.shape[1]
-                for name, each in self._arrays.items()
+                for name, each in scored.items()
                 if len(each.shape) == 2 and each.shape[1] > 1
             },
             any(
-                not framework_of(each) and each.dtype.kind in TEXT_KINDS
-                for each in self._arrays.values()
+                not framework_of(each) and each.dtype.kind in TEXT_KINDS for each in scored.values()
             ),
         )
         seen: frozenset[int | str] = frozenset()
         refusal = None
-        for labels in self._label_batches(options, arrays, reserved):
+        for labels in self._label_batches(requests, options, arrays, reserved):
             if refusal and labels <= seen:
                 continue
             seen |= labels
             try:
-                return make_plan(self._requests, options, arrays, reserved, seen)
+                return make_plan(requests, options, arrays, reserved, seen)
             except InputError as error:
                 if error.kind not in ("stray_column", "ambiguous") or options.classes:
                     raise
@@ -185,12 +214,16 @@ class Binding:
         raise refusal
 
     def _label_batches(
-        self, options: Options, arrays: Arrays, reserved: Mapping[str, set[Any]]
+        self,
+        requests: Mapping[str, Request],
+        options: Options,
+        arrays: Arrays,
+        reserved: Mapping[str, set[Any]],
     ) -> Iterator[frozenset[int | str]]:
         """The distinct labels of the first rows, and then those of each batch."""
         if "y_true" in self._requests:
             yield frozenset()
-            columns = choose_labels(self._requests, options, arrays, reserved)
+            columns = choose_labels(requests, options, arrays, reserved)
             if len(columns) == 1 and columns[0].kind != "lists":
                 for batch in self._tables["y_true"].batches(columns):
                     yield _distinct(batch.values(columns[0]))
@@ -202,12 +235,6 @@ class Binding:
         yield _distinct(labels[:SAMPLE_ROWS])
         for start in range(SAMPLE_ROWS, labels.shape[0], _LABELS_PER_LOOK):
             yield _distinct(labels[start : start + _LABELS_PER_LOOK])
-
-
-def check_indexes(given: Mapping[str, ArrayLike]) -> None:
-    """Refuse pandas Series whose indexes show that their rows are in different orders."""
-    if not any(map(has_columns, given.values())):
-        Binding(given, given, Options()).whole()
 
 
 class _Cursor:

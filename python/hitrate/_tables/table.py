@@ -153,6 +153,10 @@ class TableArgument(Source):
     @abstractmethod
     def open_table(self, hints: Hints) -> Table: ...
 
+    @abstractmethod
+    def column(self, name: str) -> "TableArgument":
+        """Another column of the same table."""
+
 
 def has_fractions(values: Array, axis: int | None = None) -> Any:
     return (np.floor(values) < values).any(axis)

@@ -58,8 +58,12 @@ def options_of(given: Namespace) -> Options:
     return Options(axis=None, hits=True) if given.hits else options
 
 
-def with_ids(given: Namespace, inputs: Inputs, options: Options) -> tuple[Inputs, str | None]:
+def with_ids(inputs: Inputs) -> tuple[Inputs, str | None]:
     """The inputs with any column that names each sample, and that column's name."""
+    from hitrate._tables.tags import id_column
+
     if isinstance(inputs.y_true, SampleFiles):
         return inputs._replace(tags={**inputs.tags, "id": list(inputs.y_true.stems)}), "file"
+    for source in filter(None, map(id_column, (inputs.y_true, *inputs.models.values()))):
+        return inputs._replace(tags={**inputs.tags, "id": source}), source.wanted
     return inputs, None

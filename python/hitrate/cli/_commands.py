@@ -69,7 +69,7 @@ def _count(
     if misses:
         from hitrate.cli._misses import misses_to
 
-        inputs, id = with_ids(given, inputs, options)
+        inputs, id = with_ids(inputs)
         accumulators.append(misses_to(misses, options, id))
     with Call(Judge(options, counts.needs | accumulators[-1].needs), inputs) as call:
         call.count(accumulators)

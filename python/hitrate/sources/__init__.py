@@ -12,14 +12,14 @@ from hitrate._inputs.checks import must
 from hitrate._inputs.lazy import Source
 from hitrate.errors import InputTypeError, InputValueError
 from hitrate.sources import formats
-from hitrate.sources._paths import find_files
+from hitrate.sources._paths import find_files, natural_order
 from hitrate.sources._shards import Shards
 
 __all__ = ["Source", "open"]
 
 
 def open(source: str | os.PathLike[str], *, id: str | Literal[False] | None = None) -> Source:
-    """A file, a pattern of shards or a folder of Parquet parts, as a lazy array.
+    """A file, a pattern of shards, or a folder of Parquet parts or PNG masks, as a lazy array.
 
     Pass it to `evaluate`, `compare` or a metric, which read it a block of rows at a time.
 
@@ -42,6 +42,12 @@ def open(source: str | os.PathLike[str], *, id: str | Literal[False] | None = No
     if id:
         fact = "{source} is not a table, so it has no column {name!r} to join on."
         raise InputValueError("columns", fact, source=text, name=id)
+    if format is formats.PNG:
+        if name is not None:
+            raise InputValueError("file", "{source} names a part of PNG masks.", source=text)
+        by_stem = sorted(paths, key=lambda path: natural_order(path.stem))
+        masks: Source = format.load(text).open_files(text, by_stem)
+        return masks
     shards = [format.load(text).open_file(path, name) for path in paths]
     array: Source = shards[0] if len(shards) == 1 else Shards(text, shards)
     array.paths = tuple(paths)

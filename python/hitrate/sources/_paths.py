@@ -6,14 +6,16 @@ import re
 from pathlib import Path
 
 from hitrate.errors import InputValueError
-from hitrate.sources.formats import PARQUET
+from hitrate.sources.formats import PARQUET, PNG
 
 
 def find_files(source: str) -> tuple[list[Path], str | None]:
     """Split off the name. Either part may hold colons, so the longest path that exists wins."""
     for end in [len(source), *(at for at in reversed(range(len(source))) if source[at] == ":")]:
         if found := _matching(os.path.expanduser(source[:end])):  # noqa: PTH111
-            paths = [file for path in sorted(found, key=_natural) for file in _files_in(Path(path))]
+            paths = [
+                file for path in sorted(found, key=natural_order) for file in _files_in(Path(path))
+            ]
             return paths, source[end + 1 :] or None
     raise FileNotFoundError(f"No file matches {source}.")
 
@@ -35,19 +37,21 @@ def _files_in(path: Path) -> list[Path]:
         fact = "{path} is a pipe, a device or a broken link."
         raise InputValueError("file", fact, "Pass a saved file.", path=str(path))
     # Spark and Hive keep their own bookkeeping under names that start with _ or a dot.
-    parts = [
-        str(file)
+    files = [
+        file
         for file in path.rglob("*")
-        if file.suffix.lower() in PARQUET.suffixes and file.is_file()
         if not any(part.startswith(("_", ".")) for part in file.relative_to(path).parts)
     ]
-    if not parts:
-        fact = "{path} is a folder without Parquet files."
+    for format in (PARQUET, PNG):
+        if parts := [str(f) for f in files if f.suffix.lower() in format.suffixes and f.is_file()]:
+            break
+    else:
+        fact = "{path} is a folder without Parquet files or PNG masks."
         fix = "Name its files with a pattern, as in {pattern}."
         raise InputValueError("file", fact, fix, path=str(path), pattern=str(path / "*.npy"))
-    return list(map(Path, sorted(parts, key=_natural)))
+    return list(map(Path, sorted(parts, key=natural_order)))
 
 
-def _natural(path: str) -> tuple[list[int | str], str]:
+def natural_order(path: str) -> tuple[list[int | str], str]:
     parts = re.split(r"(\d+)", path)
     return [int(part) if at % 2 else part for at, part in enumerate(parts)], path

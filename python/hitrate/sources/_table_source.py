@@ -35,10 +35,16 @@ class TableSource(TableArgument):
         self._batches: Iterator[tuple[slice, dict[str, Any]]] | None = None
 
     def open_table(self, hints: Hints) -> Table:
-        name = self.name.removesuffix(f":{self.wanted or ''}")
         module = importlib.import_module("hitrate.sources._table")  # It needs pyarrow.
-        table: Table = module.FileTable(name, self.paths, hints, self._open_file)
+        table: Table = module.FileTable(self._table_name, self.paths, hints, self._open_file)
         return table
+
+    def column(self, name: str) -> "TableSource":
+        return TableSource(f"{self._table_name}:{name}", self.paths, name, self.id, self._open_file)
+
+    @property
+    def _table_name(self) -> str:
+        return self.name.removesuffix(f":{self.wanted or ''}")
 
     @cached_property
     def shape(self) -> Shape:

@@ -2,6 +2,7 @@
 
 An array format's returns a `Saved` array. A table format's returns a `TableFile`, which only yields
 batches of rows: what the columns mean is decided elsewhere, in the same way for all of them.
+A format with one sample in each file has `open_files` instead, which returns `SampleFiles`.
 """
 
 from collections.abc import Sequence
@@ -33,6 +34,7 @@ class Format(NamedTuple):
 
 
 PARQUET = Format("parquet", (".parquet", ".pq"))
+PNG = Format("png", (".png",), "PIL", "images")
 _DELIMITED = Format("delimited", (), is_text=True)
 """Takes every suffix that no other format has."""
 _FORMATS = (
@@ -40,6 +42,7 @@ _FORMATS = (
     Format("npz", (".npz",), "numpy", ""),
     Format("safetensors", (".safetensors",), "safetensors", "safetensors"),
     PARQUET,
+    PNG,
     Format("arrow_ipc", (".arrow", ".arrows", ".feather", ".ipc")),
     Format("json_lines", (".jsonl", ".ndjson", ".json"), is_text=True),
 )
