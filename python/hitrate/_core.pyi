@@ -31,6 +31,7 @@ __all__ = [
     "run_jointly",
     "set_num_threads",
     "simd",
+    "sorted_order",
     "spreads",
     "student_quantile",
     "student_tail",
@@ -145,8 +146,8 @@ class Tally:
         """The fields of the crate's `LossSums`, with each bin as [weight, confidence, correct]."""
     def pairs(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
         """The weight of each (label, prediction) that occurred, sorted. Either may be NO_CLASS."""
-    def per_class(self) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
-        """The weight of each class's labels, predictions and hits, up to the last that occurred."""
+    def per_class(self, classes: int | None = None) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+        """The weight of each class's labels, predictions and hits; by default, up to the last."""
     def confusion(self, classes: int) -> NDArray[np.int64] | NDArray[np.float64]:
         """Labels down and predictions across, as floats if weighted. Other classes are left out."""
     def copy(self) -> Tally: ...
@@ -155,6 +156,9 @@ class Tally:
 
 def factorize(values: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """Number the distinct values of a contiguous 1-D array, and say where each first occurs."""
+
+def sorted_order(words: list[str]) -> NDArray[np.uint32]:
+    """The positions of the words in the order that `sorted` gives them."""
 
 def id_keys(offsets: NDArray[np.int32 | np.int64], data: NDArray[np.uint8]) -> NDArray[np.int64]:
     """A key for each of Arrow's strings, less spaces and quotes: its integer, or else a hash."""

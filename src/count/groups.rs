@@ -251,11 +251,17 @@ impl GroupTable {
 
     fn drain_into(&mut self, rule: &Rule, tallies: &mut Groups) {
         let (layout, width) = (self.layout, self.layout.cells());
-        let cells = self.rows.iter().take(self.groups * width).enumerate();
-        for (cell, &rows) in cells.filter(|&(_, &rows)| rows > 0) {
-            let weights = self.weights.get(cell).copied().unwrap_or([rows as f64; 2]);
-            let tally = tallies.tally(cell / width, rule, self.weighted);
-            add_pair(rule, tally, layout.pair(cell % width), rows, weights);
+        for (group, cells) in self.rows.chunks(width.max(1)).take(self.groups).enumerate() {
+            let used = cells.iter().filter(|&&rows| rows > 0).count();
+            if used == 0 {
+                continue;
+            }
+            let tally = tallies.tally(group, rule, self.weighted);
+            tally.pairs.reserve(used.min(3 * layout.side));
+            for (cell, &rows) in cells.iter().enumerate().filter(|&(_, &rows)| rows > 0) {
+                let weights = self.weights.get(group * width + cell).copied();
+                add_pair(rule, tally, layout.pair(cell), rows, weights.unwrap_or([rows as f64; 2]));
+            }
         }
         (self.layout, self.groups) = (Layout::EMPTY, 0);
     }

@@ -216,7 +216,7 @@ impl FromIterator<(Pair, Sum)> for Pairs {
 }
 
 impl PerClass {
-    fn resize(&mut self, classes: usize) {
+    pub(crate) fn resize(&mut self, classes: usize) {
         for sums in [&mut self.support, &mut self.predicted, &mut self.correct] {
             sums.resize(classes, 0.0);
         }

@@ -20,7 +20,8 @@ const MAX_WAITING: usize = 256;
 
 /// The instruction set and the threads that a [`Job`](crate::Job) runs on.
 ///
-/// Neither changes a result. Make an engine after a fork, not before.
+/// Neither changes a count. A loss may differ in its last digits between instruction sets.
+/// Make an engine after a fork, not before.
 #[derive(Clone)]
 pub struct Engine<'a> {
     pub(crate) isa: Isa,

@@ -145,11 +145,15 @@ impl PyTally {
         (labels.into_pyarray(py), predictions.into_pyarray(py), weights.into_pyarray(py))
     }
 
+    #[pyo3(signature = (classes = None))]
     fn per_class<'py>(
         &self,
         py: Python<'py>,
+        classes: Option<usize>,
     ) -> (Column<'py, f64>, Column<'py, f64>, Column<'py, f64>) {
-        let PerClass { support, predicted, correct } = self.lock().pairs.per_class();
+        let mut sums = self.lock().pairs.per_class();
+        sums.resize(classes.unwrap_or(sums.support.len()));
+        let PerClass { support, predicted, correct } = sums;
         (support.into_pyarray(py), predicted.into_pyarray(py), correct.into_pyarray(py))
     }
 

@@ -1,12 +1,16 @@
 //! Text as numbers, for the Python package: labels as codes, and row ids as keys to join on.
 
 mod keys;
+mod known;
 mod matching;
 mod numbering;
+mod order;
 
 pub(crate) use keys::{digest, write_keys};
+pub(crate) use known::{UNKNOWN, look_up};
 pub(crate) use matching::match_keys;
 pub(crate) use numbering::Numbering;
+pub(crate) use order::sorted_order;
 
 /// Values in one task. They and their results stay in L2, and a `u16` tells them apart.
 const CHUNK: usize = 1 << 16;

@@ -1,5 +1,7 @@
 //! Numbers distinct values in the order that they first occur.
 
+use std::convert::Infallible;
+
 use crate::array::{Cache, prefetch};
 use crate::simd::table;
 
@@ -20,6 +22,23 @@ impl Numbering {
         Self { slots: vec![0; 256], len: 0 }
     }
 
+    /// With a code for each of these values' hashes, and so few slots in use that most are found at once.
+    pub fn of_distinct(hashes: &[u64]) -> Self {
+        let mut numbering =
+            Self { slots: vec![0; (32 * hashes.len()).next_power_of_two()], len: 0 };
+        for &hash in hashes {
+            let Ok(_) = numbering.code(hash, |_| Ok::<_, Infallible>(false));
+        }
+        numbering
+    }
+
+    /// The code that `is_value_of` accepts, if there is one.
+    #[inline]
+    pub fn find(&self, hash: u64, is_value_of: impl Fn(u32) -> bool) -> Option<u32> {
+        let Ok(found) = self.probe(hash, |code| Ok::<_, Infallible>(is_value_of(code)));
+        found.ok()
+    }
+
     pub fn fetch(&self, hash: u64) {
         prefetch(Cache::L1, self.slots.as_ptr().wrapping_add(self.home(hash)).addr());
     }
@@ -29,21 +48,35 @@ impl Numbering {
     pub fn code<E>(
         &mut self,
         hash: u64,
-        mut is_value_of: impl FnMut(u32) -> Result<bool, E>,
+        is_value_of: impl FnMut(u32) -> Result<bool, E>,
     ) -> Result<u32, E> {
-        let mut at = self.home(hash);
-        while let slot @ 1.. = self.slots[at] {
-            if (slot ^ hash) & HIGH_HALF == 0 && is_value_of(slot as u32 - 1)? {
-                return Ok(slot as u32 - 1);
-            }
-            at = self.after(at);
-        }
+        let at = match self.probe(hash, is_value_of)? {
+            Ok(code) => return Ok(code),
+            Err(free) => free,
+        };
         self.len += 1;
         self.slots[at] = hash & HIGH_HALF | u64::from(self.len);
         if self.len as usize > self.slots.len() / 2 {
             self.grow();
         }
         Ok(self.len - 1)
+    }
+
+    /// The value's code, or else the free slot where it belongs.
+    #[inline]
+    fn probe<E>(
+        &self,
+        hash: u64,
+        mut is_value_of: impl FnMut(u32) -> Result<bool, E>,
+    ) -> Result<Result<u32, usize>, E> {
+        let mut at = self.home(hash);
+        while let slot @ 1.. = self.slots[at] {
+            if (slot ^ hash) & HIGH_HALF == 0 && is_value_of(slot as u32 - 1)? {
+                return Ok(Ok(slot as u32 - 1));
+            }
+            at = self.after(at);
+        }
+        Ok(Err(at))
     }
 
     /// Slots are nearly in the order of their hashes, so this reads and writes in order.

@@ -17,6 +17,8 @@ from hitrate._inputs.terms import Quantities, report_quantities
 from hitrate._scoring.rule import native_k
 from hitrate._scoring.verdicts import Content, Needs, Verdicts
 
+_NOTHING = Content()
+
 
 class ReportCounts:
     """An `Accumulator` for one model.
@@ -35,7 +37,7 @@ class ReportCounts:
         self.tally = self.new_tally()
         self.groups: dict[Key, _core.Tally] = {}
         self.samples: SampleCounts | None = None
-        self.content = Content()
+        self.content = _NOTHING
         self.words: list[str] = []
         self.checks_spellings = True
         self._positions: dict[str, int] = {}
@@ -61,7 +63,13 @@ class ReportCounts:
         if verdicts.sums is not None:
             samples = SampleCounts(self.quantities)
             samples.add(verdicts)
-        self._take(found.tally, dict(found.groups), samples, content, words)
+        if self.content != _NOTHING:
+            self._take(found.tally, dict(found.groups), samples, content, words)
+            return
+        # Most calls have one batch, whose counts nothing else will change, and need no copy.
+        check_group_count(len(found.groups))
+        self.tally, self.groups, self.samples = found.tally, dict(found.groups), samples
+        self.content, self.words = content, list(words or ())
 
     def merge(self, other: Self) -> None:
         self._take(other.tally, other.groups, other.samples, other.content, other.words)

@@ -10,7 +10,6 @@ from hitrate import _core
 from hitrate._counting.report import ReportCounts, row_spreads
 from hitrate._counting.spellings import check_spellings, words_by_side
 from hitrate._counting.state import add_tally
-from hitrate._figures.classes import resized
 from hitrate._figures.confusion import Cells
 from hitrate._figures.loss import Fit
 from hitrate._figures.spread import EXACT, SAMPLES, kish_size
@@ -25,12 +24,12 @@ from hitrate.report import Report
 def report_of(counts: ReportCounts) -> Report:
     """Later changes to `counts` do not reach it."""
     check_logits(counts.options, counts.tally)
-    sums: Sequence[Array] = counts.tally.per_class()
+    known = len(counts.words) or len(counts.classes or ()) or counts.content.columns
+    sums: Sequence[Array] = counts.tally.per_class(known)
     ignored, positions = _ignored_positions(counts), None
     if counts.words:
-        sums = [resized(each, len(counts.words)) for each in sums]
         order = _sorted_words(counts, sums[0] > 0, sums[1] > 0)
-        classes: Sequence[Label] = np.array(counts.words, object)[order].tolist()
+        classes: Sequence[Label] = list(map(counts.words.__getitem__, order.tolist()))
         sums = [each[order] for each in sums]
         if counts.options.confusion or counts.groups:
             unused = np.setdiff1d(np.arange(len(counts.words)), order)
@@ -118,8 +117,8 @@ def _sorted_words(counts: ReportCounts, is_label: Array, is_predicted: Array) ->
     """The positions of the classes, in their order. Words of only ignored rows are none."""
     if counts.checks_spellings and not (is_label & is_predicted).all():
         check_spellings(*words_by_side(counts.words, counts.tally, counts.options.ranked))
-    occurring = np.flatnonzero(is_label | is_predicted).tolist()
-    return np.array(sorted(occurring, key=counts.words.__getitem__), np.intp)
+    order = _core.sorted_order(counts.words)
+    return order[(is_label | is_predicted)[order]]
 
 
 def _class_names(

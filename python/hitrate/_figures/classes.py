@@ -31,10 +31,11 @@ class ClassFigures:
     def with_sums(self, support: Array, predicted: Array, correct: Array) -> None:
         """Give it the weight of each class's labels, predictions and hits, up to any class."""
         size = len(self.classes)
-        support, predicted, correct = (resized(x, size) for x in (support, predicted, correct))
+        if len(support) != size:
+            support, predicted, correct = (_resized(x, size) for x in (support, predicted, correct))
         in_means = support + predicted > 0
-        for at in (at for at in self.ignored_classes if at < size):
-            in_means[at] = support[at] > 0
+        for at in self.ignored_classes:
+            in_means[at : at + 1] = support[at : at + 1] > 0
         support = support if self.weighted else support.astype(np.int64)
         vars(self).update(support=support, predicted=predicted, correct=correct, in_means=in_means)
 
@@ -166,7 +167,7 @@ class ClassFigures:
         return float((np.nan_to_num(values) * self.support).sum() / total) if total else math.nan
 
 
-def resized(sums: Array, length: int) -> Array:
+def _resized(sums: Array, length: int) -> Array:
     return sums[:length] if len(sums) >= length else np.append(sums, np.zeros(length - len(sums)))
 
 
@@ -176,4 +177,4 @@ def _sums_of_others(values: Array) -> Array:
 
 
 def _mean(values: Array) -> float:
-    return float(values.mean()) if len(values) else math.nan
+    return float(np.add.reduce(values)) / len(values) if len(values) else math.nan

@@ -41,12 +41,12 @@ class Cells:
         return Pairs(labels[inside], predictions[inside], amounts[inside])
 
     def per_class(self) -> Sequence[Array]:
-        """The weight of each class's labels, predictions and hits, up to the last that occurred."""
+        """The weight of each class's labels, predictions and hits."""
         if not isinstance(self._source, tuple):
-            return self._source.per_class()
+            return self._source.per_class(self.size)
         labels, predictions, amounts = self._source
         sides = labels, predictions, np.where(labels == predictions, labels, _core.NO_CLASS)
-        return [np.bincount(side + 1, amounts, 1)[1:].astype(float) for side in sides]
+        return [np.bincount(side + 1, amounts, self.size + 1)[1:].astype(float) for side in sides]
 
     def matrix(self) -> Array:
         if not isinstance(self._source, tuple):
