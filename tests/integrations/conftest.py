@@ -37,3 +37,19 @@ def framework(request):
             ops=load_framework(request.param),
             tensor=lambda value: None if value is None else convert(in_native_order(value)),
         )
+
+
+@pytest.fixture
+def gpu(framework, monkeypatch):
+    """A framework that says its tensors are elsewhere. `copied` lists the sizes that come back."""
+    framework.copied = []
+    to_numpy = framework.ops.to_numpy
+
+    def copy_back(tensor):
+        array = to_numpy(tensor)
+        framework.copied.append(array.size)
+        return array
+
+    monkeypatch.setattr(framework.ops, "on_host", lambda tensor: False)
+    monkeypatch.setattr(framework.ops, "to_numpy", copy_back)
+    return framework

@@ -8,23 +8,7 @@ from support import BFLOAT16, CASES, SCORE_DTYPES, awkward_scores, case_argument
 
 import hitrate
 from hitrate._scoring.scorer import Scorer
-from hitrate._scoring.tensors import device
-
-
-@pytest.fixture
-def gpu(framework, monkeypatch):
-    """A framework that says its tensors are elsewhere. `copied` lists the sizes that come back."""
-    framework.copied = []
-    to_numpy = framework.ops.to_numpy
-
-    def copy_back(tensor):
-        array = to_numpy(tensor)
-        framework.copied.append(array.size)
-        return array
-
-    monkeypatch.setattr(framework.ops, "on_host", lambda tensor: False)
-    monkeypatch.setattr(framework.ops, "to_numpy", copy_back)
-    return framework
+from hitrate._scoring.tensors import pieces
 
 
 @pytest.fixture
@@ -91,7 +75,7 @@ def test_random_batches(gpu, one_hot, dtype, monkeypatch):
     top_k = "TopKCategoricalAccuracy" if one_hot else "SparseTopKCategoricalAccuracy"
     counted = 0
     for _ in range(4 if gpu.name == "jax" else 20):
-        monkeypatch.setattr(device, "SCORES_PER_PIECE", int(rng.choice([24, 10**6])))
+        monkeypatch.setattr(pieces, "SCORES_PER_PIECE", int(rng.choice([24, 10**6])))
         options, arguments = random_batch(rng, one_hot, dtype)
         options["ties"] = str(rng.choice(["first", "optimistic"]))
         if rng.random() < 0.5:
@@ -134,10 +118,27 @@ def test_no_rows_and_one_row(gpu, shape):
 
 @pytest.mark.parametrize("call", ["CategoricalAccuracy", "evaluate"])
 def test_only_verdicts_come_back_and_in_bounded_pieces(gpu, call, monkeypatch):
-    monkeypatch.setattr(device, "SCORES_PER_PIECE", 1000)
+    monkeypatch.setattr(pieces, "SCORES_PER_PIECE", 1000)
     rng = np.random.default_rng(0)
     arguments = np.eye(100)[rng.integers(100, size=(3, 25))], rng.random((3, 25, 100))
     assert_as_on_the_host(gpu, call, arguments, {})
     # A label, a prediction and a rank for each row. A report also asks if the scores are whole.
     assert sum(gpu.copied) == 3 * 25 * 3 + (call == "evaluate")
     assert max(gpu.copied) == 10 * 2
+
+
+def test_nothing_is_copied_between_the_pieces(gpu, monkeypatch):
+    """A copy to or from a GPU waits for all that is queued on it."""
+    events = []
+
+    def noting(event, function):
+        return lambda *arguments: events.append(event) or function(*arguments)
+
+    monkeypatch.setattr(pieces, "SCORES_PER_PIECE", 20)
+    monkeypatch.setattr(pieces, "ROWS_PER_PIECE", 6)
+    monkeypatch.setattr(gpu.ops, "beside", noting(">", gpu.ops.beside))
+    monkeypatch.setattr(pieces.Rows, "read", noting("s", pieces.Rows.read))
+    monkeypatch.setattr(gpu.ops, "to_numpy", noting("<", gpu.ops.to_numpy))
+    scores = gpu.tensor(np.eye(10, dtype=np.float32))
+    assert hitrate.SparseTopKCategoricalAccuracy(2)(np.arange(10), scores) == 1
+    assert "".join(events) == ">>>sss<<<" + ">>ss<<"

@@ -1,14 +1,16 @@
 """JAX as a `Framework`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from hitrate._inputs.dtypes import Array
+from hitrate._inputs.dtypes import Array, Shape
 from hitrate._inputs.frameworks.protocol import T, Tensor
+from hitrate.errors import InputTypeError
 
 # NumPy takes microseconds to name a dtype.
 _name = cache(str)
@@ -46,6 +48,31 @@ def to_numpy(tensor: Tensor) -> Array:
     return np.asarray(tensor)
 
 
+def shards(tensor: Tensor) -> list[tuple[Shape, Tensor]]:
+    if not (tensor.is_fully_addressable or tensor.is_fully_replicated):
+        raise InputTypeError(
+            "dtype",
+            "A JAX array is spread over processes.",
+            "Count each process's own rows and merge the results, or gather it first with "
+            "jax.experimental.multihost_utils.process_allgather(array, tiled=True).",
+        )
+    # Replicas start at the same index, so one of them is kept.
+    parts = {
+        tuple(span.start or 0 for span in shard.index): shard.data
+        for shard in reversed(tensor.addressable_shards)
+    }
+    return [(start, parts[start]) for start in sorted(parts)]
+
+
+def beside(values: Array | Tensor, shard: Tensor) -> Tensor:
+    return jax.device_put(values, *shard.devices())
+
+
+def scanning(shard: Tensor) -> AbstractContextManager[object]:
+    # Under the program's mesh, an operation must use all of that mesh's devices.
+    return jax.set_mesh(None) if hasattr(jax, "set_mesh") else nullcontext()
+
+
 compile = jax.jit
 
 
@@ -74,6 +101,10 @@ where = jnp.where
 
 def stack(tensors: Sequence[Tensor]) -> Tensor:
     return jnp.stack(tensors)
+
+
+concatenate = jnp.concatenate
+reshape = jnp.reshape
 
 
 def total(tensor: Tensor) -> Tensor:

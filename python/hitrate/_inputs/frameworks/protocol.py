@@ -1,9 +1,10 @@
 """What hitrate needs of a framework, beyond the operators that all of their tensors share."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-from hitrate._inputs.dtypes import Array
+from hitrate._inputs.dtypes import Array, Shape
 
 T = TypeVar("T")
 Tensor: TypeAlias = Any
@@ -34,8 +35,17 @@ class Framework(Protocol):
     def plain_view(self, tensor: Tensor) -> Array | None:
         """A short cut past all the checks for an ordinary tensor on the host, or else None."""
 
+    def shards(self, tensor: Tensor) -> list[tuple[Shape, Tensor]]:
+        """The parts that lie on one device each, in order, with the index where each starts."""
+
+    def beside(self, values: Array | Tensor, shard: Tensor) -> Tensor:
+        """`values` on the device of `shard`. It may wait for all that is queued there."""
+
+    def scanning(self, shard: Tensor) -> AbstractContextManager[object]:
+        """A block in which operations run where their shards are, and record no gradients."""
+
     def compile(self, scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
-        """`scan`, made to run on the device of its first argument. The others are NumPy's."""
+        """`scan`, compiled if the framework does that quickly."""
 
     def untraced(self, function: Callable[..., T]) -> Callable[..., T]:
         """`function` of plain values, made to run while its caller is being compiled."""
@@ -55,6 +65,10 @@ class Framework(Protocol):
 
     def stack(self, tensors: Sequence[Tensor]) -> Tensor:
         """Along a new first axis."""
+
+    def concatenate(self, tensors: Sequence[Tensor], axis: int) -> Tensor: ...
+
+    def reshape(self, tensor: Tensor, shape: Shape) -> Tensor: ...
 
     def total(self, tensor: Tensor) -> Tensor:
         """The sum of all values. Bools add up to an integer."""

@@ -1,11 +1,12 @@
 """TensorFlow as a `Framework`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
 import numpy as np
 import tensorflow as tf
 
-from hitrate._inputs.dtypes import Array
+from hitrate._inputs.dtypes import Array, Shape
 from hitrate._inputs.frameworks.protocol import Tensor
 
 # TensorFlow moves int32 tensors from a GPU to the host to compute with them.
@@ -45,12 +46,22 @@ def to_numpy(tensor: Tensor) -> Array:
     return np.asarray(tf.convert_to_tensor(tensor))
 
 
-def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def run(tensor: Tensor, *arrays: Array) -> Tensor:
-        with tf.device(tensor.device):
-            return scan(tensor, *map(tf.constant, arrays))
+def shards(tensor: Tensor) -> list[tuple[Shape, Tensor]]:
+    return [((0,) * len(tensor.shape), tensor)]
 
-    return run
+
+def beside(values: Array | Tensor, shard: Tensor) -> Tensor:
+    with tf.device(shard.device):
+        return tf.identity(values)
+
+
+def scanning(shard: Tensor) -> AbstractContextManager[object]:
+    block: AbstractContextManager[object] = tf.device(shard.device)
+    return block
+
+
+def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return scan
 
 
 untraced = tf.autograph.experimental.do_not_convert
@@ -79,6 +90,10 @@ def where(condition: Tensor, if_true: Tensor, if_false: Tensor) -> Tensor:
 
 def stack(tensors: Sequence[Tensor]) -> Tensor:
     return tf.stack(tensors)
+
+
+concatenate = tf.concat
+reshape = tf.reshape
 
 
 def total(tensor: Tensor) -> Tensor:

@@ -1,10 +1,12 @@
 """PyTorch as a `Framework`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
+import numpy as np
 import torch
 
-from hitrate._inputs.dtypes import BFLOAT16, NUMPY_DTYPES, Array
+from hitrate._inputs.dtypes import BFLOAT16, NUMPY_DTYPES, Array, Shape
 from hitrate._inputs.frameworks.protocol import Tensor
 
 _WIDEST_FLOAT = "float32" if torch.backends.mps.is_available() else "float64"
@@ -62,11 +64,24 @@ def plain_view(tensor: Tensor) -> Array | None:
     return array
 
 
-def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    def run(tensor: Tensor, *arrays: Array) -> Tensor:
-        return scan(tensor, *(torch.tensor(array, device=tensor.device) for array in arrays))
+def shards(tensor: Tensor) -> list[tuple[Shape, Tensor]]:
+    return [((0,) * tensor.ndim, tensor)]
 
-    return run
+
+def beside(values: Array | Tensor, shard: Tensor) -> Tensor:
+    if isinstance(values, np.ndarray):
+        # PyTorch takes no negative strides, and warns of an array that is read-only.
+        values = torch.from_numpy(values.copy())
+    return values.to(shard.device)
+
+
+def scanning(shard: Tensor) -> AbstractContextManager[object]:
+    block: AbstractContextManager[object] = torch.no_grad()
+    return block
+
+
+def compile(scan: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    return scan
 
 
 untraced = torch.compiler.assume_constant_result
@@ -96,6 +111,10 @@ where = torch.where
 
 def stack(tensors: Sequence[Tensor]) -> Tensor:
     return torch.stack(tensors)
+
+
+concatenate = torch.cat
+reshape = torch.reshape
 
 
 def total(tensor: Tensor) -> Tensor:

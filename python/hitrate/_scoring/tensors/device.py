@@ -3,24 +3,21 @@
 Copying the scores to the host would take far longer than the scan.
 """
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from hitrate import _core
-from hitrate._inputs.dtypes import Array, ArrayLike, Shape, is_accepted
+from hitrate._inputs.dtypes import Array, ArrayLike, is_accepted
 from hitrate._inputs.frameworks import framework_of
 from hitrate._inputs.frameworks.protocol import Framework, T, Tensor
 from hitrate._scoring.rule import Rule
-from hitrate._scoring.tensors import scan
+from hitrate._scoring.tensors import pieces, scan
 
 _Scan = Callable[..., list[Tensor]]
 
-# Enough to fill a GPU, while a top-k scan's temporaries stay within a few hundred MB.
-SCORES_PER_PIECE = 2**26
 _VALUES_PER_LOOK = 2**20
 
 # An id that the core refuses, unless its row has a weight of 0.
@@ -51,7 +48,7 @@ def score(
     if rule.labels == "ids":
         y_true = y_true.reshape(rows)
     elif holds(y_true):
-        y_true = _scan_pieces(_label_scan, rule, y_true, rows)[..., 0]
+        y_true = _scan_pieces(_label_scan, rule, y_true)[..., 0]
         counting = counting._replace(labels="ids", class_ids=None, ignore=_ignored_columns(rule))
     else:
         y_true = np.moveaxis(y_true, axis, -1)
@@ -59,15 +56,19 @@ def score(
     # The core checks the labels and looks them up. It needs no real verdicts for that.
     blank = np.broadcast_to(np.int32(0), (*rows, 2))
     outcomes: Any = native.verdicts(y_true, blank, weight, hits=False, outcomes=True)[2]
-    verdicts = _scan_pieces(_score_scan, rule, scores, rows, outcomes[..., 0])
+    verdicts = _scan_pieces(_score_scan, rule, scores, outcomes[..., 0])
     return method(native, y_true, verdicts, weight)
 
 
 def is_whole(tensor: Tensor) -> bool:
     """Whether floats hold only whole numbers. The first piece nearly always settles it."""
     ops: Any = framework_of(tensor)
-    pieces = _pieces(tuple(tensor.shape), _VALUES_PER_LOOK)
-    return not any(ops.to_numpy(ops.total(tensor[at] % 1 != 0)) for at in pieces)
+    for _, shard in ops.shards(tensor):
+        with ops.scanning(shard):
+            looks = pieces.cut(pieces.whole(shard.shape), _VALUES_PER_LOOK)
+            if any(ops.to_numpy(ops.total(shard[at] % 1 != 0)) for at in looks):
+                return False
+    return True
 
 
 def _ignored_columns(rule: Rule) -> tuple[int, ...]:
@@ -89,19 +90,25 @@ def _label_scan(ops: Framework, rule: Rule, y_true: Tensor) -> list[Tensor]:
     return [labels]
 
 
-def _scan_pieces(find: _Scan, rule: Rule, tensor: Tensor, rows: Shape, *per_row: Array) -> Array:
+def _scan_pieces(find: _Scan, rule: Rule, tensor: Tensor, *per_row: Array) -> Array:
     """What `find` gives for each row of `tensor`, along a last axis."""
     ops: Any = framework_of(tensor)
-    axis = rule.axis % len(tensor.shape)
-    run = _compiled(ops, find, rule)
-    # Every piece is queued before the first result is waited for.
-    queued = [
-        (at, run(tensor[(*at[:axis], slice(None), *at[axis:])], *(each[at] for each in per_row)))
-        for at in _pieces(rows, max(1, SCORES_PER_PIECE // tensor.shape[axis]))
-    ]
-    found = np.empty((queued[0][1].shape[0], *rows), np.int32)
-    for at, result in queued:
-        found[(slice(None), *at)] = ops.to_numpy(result)
+    rows, run = pieces.Rows(ops, tensor, rule.axis), _compiled(ops, find, rule)
+    most = pieces.rows_per_piece(rows.classes)
+    blocks, step, found = rows.blocks(most), pieces.ROWS_PER_PIECE // most, None
+    with ops.scanning(rows.home(blocks[0])):
+        for batch in (blocks[at : at + step] for at in range(0, len(blocks), step)):
+            # A copy either way waits for the device, so none is made between the pieces.
+            given = [
+                [ops.beside(np.asarray(each[at]), rows.home(at)) for each in per_row]
+                for at in batch
+            ]
+            queued = [run(rows.read(at), *more) for at, more in zip(batch, given, strict=True)]
+            for at, result in zip(batch, map(ops.to_numpy, queued), strict=True):
+                if found is None:
+                    found = np.empty((len(result), *rows.shape), np.int32)
+                found[(slice(None), *at)] = result
+    assert found is not None
     return np.moveaxis(found, 0, -1)
 
 
@@ -111,14 +118,3 @@ def _compiled(ops: Framework, find: _Scan, rule: Rule) -> Callable[..., Tensor]:
         return ops.stack(find(ops, rule, ops.move_last(tensor, rule.axis), *per_row))
 
     return ops.compile(run)
-
-
-def _pieces(rows: Shape, most: int) -> Iterator[tuple[slice, ...]]:
-    """Cut `rows` into boxes of at most `most` rows. Reshaping would copy a sliced tensor."""
-    if math.prod(rows) <= most:
-        yield (slice(None),) * len(rows)
-        return
-    step = max(1, most // math.prod(rows[1:]))
-    for start in range(0, rows[0], step):
-        for inner in _pieces(rows[1:], most):
-            yield (slice(start, start + step), *inner)
