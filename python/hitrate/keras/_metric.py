@@ -33,8 +33,8 @@ class Metric(Stateful, keras.metrics.Metric):
     """A `hitrate` metric whose state is a Keras variable and whose update can be compiled.
 
     A wrong shape raises at once. A bad label or weight is counted, and `result()` raises when it
-    next runs outside a compiled step, which in `fit` is at the latest when the epoch ends.
-    Until then the result is NaN.
+    next reads the counts, which in `fit` is at the latest when the epoch ends. Until then the
+    result is NaN.
     """
 
     _direction = "up"  # Tells EarlyStopping and ModelCheckpoint that more is better.
@@ -94,8 +94,7 @@ class Metric(Stateful, keras.metrics.Metric):
         sums = self._sums.tensor()
         total, count = sums[0], sums[1]
         result = total / ops.where(count > 0, count, 1)
-        # Keras builds a model by running it on made-up values.
-        if ops.is_concrete(result) and not in_symbolic_scope():
+        if ops.is_concrete(result) and not in_symbolic_scope() and self._sums.is_read_due():
             self._raise_faults()
         else:
             result = ops.where(ops.total(sums[2:]) > 0, math.nan, result)
@@ -113,6 +112,7 @@ class Metric(Stateful, keras.metrics.Metric):
 
     def reset_state(self) -> None:
         keras.metrics.Metric.reset_state(self)
+        self._sums.restart_steps()
 
     def get_config(self) -> dict[str, Any]:
         return {**self._plain.get_config(), "name": self.name}

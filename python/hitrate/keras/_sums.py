@@ -11,6 +11,8 @@ from hitrate.keras._backend import WIDEST_FLOAT, ops
 _BASE = 2**16
 _TWO_DIGITS = WIDEST_FLOAT == "float32"
 
+_STEPS_PER_READ = 100
+
 
 class Sums:
     """A vector of sums. Those of several replicas add up, which is how Keras merges them."""
@@ -26,8 +28,23 @@ class Sums:
             synchronization="on_read",
             name="sums",
         )
+        self.restart_steps()
+
+    def restart_steps(self) -> None:
+        self._steps = self._steps_when_asked = 0
+
+    def is_read_due(self) -> bool:
+        """Whether to `read` for a result. Keras asks for one after each step, and again at the end.
+
+        A read waits for the device, so of the steps' results only the first and a few more get one.
+        """
+        is_step = self._steps == self._steps_when_asked + 1
+        self._steps_when_asked = self._steps
+        return ops.on_host(self.variable.value) or not is_step or self._steps % _STEPS_PER_READ == 1
 
     def add(self, values: Tensor) -> None:
+        if ops.is_concrete(values):  # A compiler would start again for each new number.
+            self._steps += 1
         sums = self.variable.value
         if _TWO_DIGITS:
             low = sums[1] + ops.cast(values % _BASE, WIDEST_FLOAT)

@@ -13,6 +13,7 @@ from support import BFLOAT16, CASES, SCORE_DTYPES, awkward_scores, case_argument
 
 import hitrate
 import hitrate.keras
+from hitrate._scoring.tensors import pieces
 from hitrate.keras._backend import ops
 from hitrate.keras._shapes import shape_error
 
@@ -116,6 +117,35 @@ def test_random_predictions(dtype):
         options |= {"k": 2, "from_sorted_ids": True}
         ids = draw([0, 1, 2], rare, (3, 2, 3))
         assert_as_plain("SparseTopKCategoricalAccuracy", options, (labels, ids, weight))
+
+
+@pytest.mark.parametrize("one_hot", [False, True], ids=["ids", "one-hot"])
+def test_an_eager_step_scans_in_pieces(one_hot, monkeypatch):
+    sizes, count = [], ops.count
+    monkeypatch.setattr(pieces, "SCORES_PER_PIECE", 24)
+    monkeypatch.setattr(ops, "count", lambda rows: sizes.append(np.prod(rows.shape)) or count(rows))
+    rng = np.random.default_rng(0)
+    name = "TopKCategoricalAccuracy" if one_hot else "SparseTopKCategoricalAccuracy"
+    for _ in range(3 if ON_JAX else 20):
+        options, arguments = random_batch(rng, one_hot, "float32")
+        assert_as_plain(name, options | {"k": 2}, arguments, compile=False)
+    labels, scores = rng.integers(5, size=(3, 7)), awkward_scores(rng, (3, 7, 5), "float32")
+    ours, plain = (
+        module.sparse_top_k_categorical_accuracy(labels, scores, 2)
+        for module in (hitrate.keras, hitrate)
+    )
+    np.testing.assert_array_equal(ops.to_numpy(ours), plain)
+    assert max(sizes) <= 24
+
+
+def test_a_loop_of_ones_own_on_a_device_is_told_of_a_bad_label():
+    metric = hitrate.keras.Accuracy()
+    assert float(metric([1], [1])) == 1
+    assert np.isnan(float(metric([0.5], [1])))
+    with pytest.raises(ValueError, match="y_true"):
+        metric.result()
+    with pytest.raises(ValueError, match="y_true"):
+        [metric([1], [1]) for _ in range(100)]
 
 
 def test_bfloat16_does_not_merge_neighbouring_classes():

@@ -1,12 +1,16 @@
 """What a batch adds to a metric inside a compiled step. It cannot raise, so it counts bad rows."""
 
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
 import numpy as np
 
 from hitrate import _core
 from hitrate._inputs.frameworks import Framework, Tensor
 from hitrate._scoring.refusals import value_fix
 from hitrate._scoring.rule import ONE_PER_ROW, Rule
-from hitrate._scoring.tensors import scan
+from hitrate._scoring.tensors import pieces, scan
 from hitrate.errors import InputValueError
 
 FAULTS = {
@@ -23,6 +27,8 @@ FAULTS = {
 """For each fault, the core's name for it and the argument that has it. Saved models hold the sums
 in this order."""
 
+_Judged: TypeAlias = tuple[Tensor, scan.Faults, Tensor, scan.Faults]
+
 _MAX_WEIGHTS = {
     "float64": _core.MAX_WEIGHT,
     "float32": min(_core.MAX_WEIGHT, float(np.finfo(np.float32).max)),
@@ -38,9 +44,7 @@ def count(
     mask: Tensor | None,
 ) -> Tensor:
     """The weight of the hits, that of all rows, and the number of rows with each of `FAULTS`."""
-    y_true, y_pred = _align(ops, rule, y_true, y_pred)
-    labels, label_faults = scan.read_labels(ops, rule, y_true)
-    hits, faults = scan.hits(ops, rule, labels, y_pred)
+    labels, label_faults, hits, faults = _judge(ops, rule, y_true, y_pred)
 
     every_row, kept, widest = labels == labels, None, ops.widest_float()
     for given in (mask, weight):
@@ -71,9 +75,7 @@ def hit_rows(
     ops: Framework, rule: Rule, y_true: Tensor, y_pred: Tensor, mask: Tensor | None
 ) -> tuple[Tensor, scan.Faults]:
     """Whether each row is a hit, and the rows with each fault, less those that are masked."""
-    y_true, y_pred = _align(ops, rule, y_true, y_pred)
-    labels, label_faults = scan.read_labels(ops, rule, y_true)
-    hits, faults = scan.hits(ops, rule, labels, y_pred)
+    labels, label_faults, hits, faults = _judge(ops, rule, y_true, y_pred)
     kept = None if mask is None else ops.cast(_per_row(mask, labels), "bool")
     return hits, {name: _both(rows, kept) for name, rows in (label_faults | faults).items()}
 
@@ -90,6 +92,39 @@ def fault_error(fault: str, rows: int, rule: Rule, metric: str) -> InputValueErr
         rows=rows,
         metric=metric,
     )
+
+
+def _judge(ops: Framework, rule: Rule, y_true: Tensor, y_pred: Tensor) -> _Judged:
+    """Each row's label and whether it is a hit, each with the faults that were found on the way."""
+    y_true, y_pred = _align(ops, rule, y_true, y_pred)
+    if not _needs_pieces(ops, rule, y_pred):
+        return _judge_piece(ops, rule, y_true, y_pred)
+    rows = tuple(y_pred.shape[:-1])
+    blocks = pieces.cut(pieces.whole(rows), pieces.rows_per_piece(y_pred.shape[-1]))
+    found = [_judge_piece(ops, rule, y_true[at], y_pred[at]) for at in blocks]
+
+    def join(parts: Sequence[Any]) -> Any:
+        if isinstance(parts[0], dict):
+            return {name: join([part[name] for part in parts]) for name in parts[0]}
+        return ops.reshape(ops.concatenate([ops.reshape(part, (-1,)) for part in parts], 0), rows)
+
+    labels, label_faults, hits, faults = map(join, zip(*found, strict=True))
+    return labels, label_faults, hits, faults
+
+
+def _needs_pieces(ops: Framework, rule: Rule, y_pred: Tensor) -> bool:
+    """Only an eager step makes each temporary in full. Sharded scores are left as they lie."""
+    return (
+        rule.predictions == "scores"
+        and ops.is_concrete(y_pred)
+        and math.prod(y_pred.shape) > pieces.SCORES_PER_PIECE
+        and len(ops.shards(y_pred)) == 1
+    )
+
+
+def _judge_piece(ops: Framework, rule: Rule, y_true: Tensor, y_pred: Tensor) -> _Judged:
+    labels, label_faults = scan.read_labels(ops, rule, y_true)
+    return labels, label_faults, *scan.hits(ops, rule, labels, y_pred)
 
 
 def _both(rows: Tensor, others: Tensor | None) -> Tensor:
