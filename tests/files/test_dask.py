@@ -82,6 +82,18 @@ def test_an_array_from_a_file(run):
 
 
 def test_query_planning():
-    code = "import dask.array as da, hitrate; print(hitrate.accuracy([0, 0], da.ones((2, 3))))"
+    code = """
+import dask.array as da, dask.dataframe as dd, hitrate, numpy as np, pandas as pd
+frame = dd.from_pandas(pd.DataFrame({"label": [0, 1, 1, 0], "word": list("abba")}), 2)
+scores = np.eye(2)[[0, 1, 0, 0]]
+print(
+    hitrate.accuracy([0, 0], da.ones((2, 3))),
+    hitrate.accuracy(frame["label"], da.from_array(scores)),
+    hitrate.accuracy(frame["label"], dd.from_pandas(pd.DataFrame(scores), 3)),
+    hitrate.accuracy(frame["word"], list("abaa"), frame["label"] + 1),
+    hitrate.Accuracy()([1, 1, 1, 1], frame["label"]),
+)
+"""
     planning = os.environ | {"DASK_ARRAY__QUERY_PLANNING": "True"}
-    assert subprocess.check_output([sys.executable, "-c", code], env=planning).strip() == b"1.0"
+    printed = subprocess.check_output([sys.executable, "-c", code], env=planning)
+    assert list(map(float, printed.split())) == [1, 3 / 4, 3 / 4, 4 / 6, 1 / 2]
