@@ -19,11 +19,18 @@ if keras.backend.backend() not in FRAMEWORKS:
         f"{keras.backend.backend()}. To load a model without its metrics, pass compile=False."
     )
 
+# Keras keeps the mask of a JAX tracer in a table of its own, and finds a string only in this dict.
 from keras.src.backend.common.masking import get_keras_mask  # noqa: E402
-from keras.src.backend.common.symbolic_scope import in_symbolic_scope  # noqa: E402
 from keras.src.metrics import ALL_OBJECTS_DICT as METRICS_BY_IDENTIFIER  # noqa: E402
 
 # `keras.ops` would narrow 64-bit values, and its argmax ranks 0.0 above -0.0.
 ops = load_framework(keras.backend.backend())
 
 WIDEST_FLOAT = ops.widest_float()
+
+
+def in_symbolic_scope() -> bool:
+    """Whether Keras is building a model, which it does by running it on made-up values."""
+    scope = keras.SymbolicScope()
+    with scope:
+        return scope.original_scope is not None

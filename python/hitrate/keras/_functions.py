@@ -88,6 +88,7 @@ def _hits(
     for fault, rows in faults.items():
         if not is_eager:
             hits = ops.where(rows, math.nan, hits)
-        elif count := int(ops.total(rows)):
+        elif ops.total(rows) > 0:
+            count = ops.to_numpy(ops.total(rows)).item()
             raise sums.fault_error(fault, count, scorer.rule, "the function").worded(scorer.wording)
     return hits
