@@ -7,6 +7,8 @@ FRAMEWORKS := .venvs/frameworks
 NEWEST_VERSION := 3.15
 NEWEST := .venvs/python-$(NEWEST_VERSION)
 OLDEST_KERAS := .venvs/keras-3.10.0
+ON_OLDEST_KERAS := PYTHONPATH=$(abspath $(OLDEST_KERAS)) $(FRAMEWORKS)/bin/pytest
+TF_KERAS := .venvs/tf_keras
 INSTALL := $(TOOLS)/bin/uv pip install --quiet
 CONDA_FORGE := micromamba create --yes --quiet --channel conda-forge
 CORE := python/hitrate/_core.abi3.so
@@ -25,13 +27,14 @@ test-dependent:
 	tests/dependent/check
 
 # Keras has one back end to a process.
-test-integrations: $(CORE) $(FRAMEWORKS)/.installed $(OLDEST_KERAS)
-	$(FRAMEWORKS)/bin/pytest tests/integrations --ignore tests/integrations/keras_backends
+test-integrations: $(CORE) $(FRAMEWORKS)/.installed $(OLDEST_KERAS) $(TF_KERAS)
+	PYTHONPATH=$(abspath $(TF_KERAS)) $(FRAMEWORKS)/bin/pytest tests/integrations --ignore tests/integrations/keras_backends
 	KERAS_BACKEND=tensorflow $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
 	KERAS_BACKEND=jax $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
 	KERAS_BACKEND=torch $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
-	KERAS_BACKEND=torch PYTHONPATH=$(abspath $(OLDEST_KERAS)) $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends \
-		-k 'keras_rule or saved or six'
+	KERAS_BACKEND=tensorflow $(ON_OLDEST_KERAS) tests/integrations/keras_backends/test_keras_models.py
+	KERAS_BACKEND=jax $(ON_OLDEST_KERAS) tests/integrations/keras_backends/test_keras_models.py
+	KERAS_BACKEND=torch $(ON_OLDEST_KERAS) tests/integrations/keras_backends
 
 test-packaging: $(DEV)/.installed $(NEWEST)/bin/python
 	NEWEST_PYTHON=$(abspath $(NEWEST))/bin/python PATH="$(abspath $(TOOLS))/bin:$$PATH" $(DEV)/bin/pytest tests/packaging
@@ -82,6 +85,12 @@ $(FRAMEWORKS)/.installed: pyproject.toml | $(TOOLS)/bin/uv $(FRAMEWORKS)/bin/pyt
 
 $(OLDEST_KERAS): | $(FRAMEWORKS)/.installed
 	$(INSTALL) --python $(FRAMEWORKS) --no-deps --target $@ $(subst -,==,$(notdir $@))
+
+# Each release of tf_keras is for one of TensorFlow, and would pull in that one's GPU build.
+$(TF_KERAS): $(FRAMEWORKS)/.installed
+	rm -rf $@
+	$(INSTALL) --python $(FRAMEWORKS) --no-deps --target $@ \
+		"tf_keras==$$($(FRAMEWORKS)/bin/python -c 'import tensorflow; print(*tensorflow.__version__.split(".")[:2], "*", sep=".")')"
 
 $(NEWEST)/bin/python: | $(TOOLS)/bin/uv
 	if command -v micromamba >/dev/null; \

@@ -9,10 +9,12 @@ from pathlib import Path
 import keras
 import numpy as np
 import pytest
+from oldest import THEIRS, unless_keras_fails_too
 from support import ROOT, run_page
 
 import hitrate
 import hitrate.keras
+from hitrate.keras._backend import ops
 
 BACKEND = keras.backend.backend()
 SAVED_MODELS = sorted(Path(__file__).parent.glob("saved/*.keras"))
@@ -39,6 +41,7 @@ def evaluate(model, *data, **options):
     [{}, {"jit_compile": True}, {"run_eagerly": True}, {"steps_per_execution": 3}],
     ids=str,
 )
+@unless_keras_fails_too
 def test_fit_logs_what_keras_would(options):
     model = classifier(
         metrics=[hitrate.keras.CategoricalAccuracy(), keras.metrics.CategoricalAccuracy("theirs")],
@@ -79,8 +82,11 @@ def test_the_six_follow_their_outputs():
         assert logs[f"val_{name}_{plain.name}"] == [pytest.approx(plain(labels[name], y_pred))]
 
 
-@pytest.mark.parametrize("jit_compile", ["auto", BACKEND != "torch"])
-def test_masks_leave_out_padding(jit_compile):
+@pytest.mark.parametrize(
+    ("jit_compile", "weight_columns"), [("auto", 1), (BACKEND != "torch", 1), ("auto", 4)]
+)
+@unless_keras_fails_too
+def test_masks_leave_out_padding(jit_compile, weight_columns):
     tokens = np.array([[1, 2, 3, 1], [2, 0, 0, 0], [3, 3, 0, 0]])
     labels = np.array([[1, 2, 0, 0], [2, 0, 0, 0], [3, 1, 0, 0]])
     weights = np.array([1, 4, 2], "float32")
@@ -91,7 +97,7 @@ def test_masks_leave_out_padding(jit_compile):
         weighted_metrics=[hitrate.keras.SparseCategoricalAccuracy("weighted")],
         jit_compile=jit_compile,
     )
-    logs = evaluate(model, tokens, labels, sample_weight=weights[:, None])
+    logs = evaluate(model, tokens, labels, sample_weight=weights[:, None].repeat(weight_columns, 1))
     assert (logs["plain"], logs["weighted"]) == pytest.approx((4 / 7, 8 / 12))
 
     scores = model(tokens)
@@ -114,8 +120,10 @@ def test_sequences_of_unknown_length():
     assert logs[metric.name] == pytest.approx(plain.result())
 
 
+@unless_keras_fails_too
 def test_a_step_of_ones_own_compiles_whole():
-    metric = hitrate.keras.SparseTopKCategoricalAccuracy(2, ignore_class=3)
+    options = {} if hitrate.keras is THEIRS else {"ignore_class": 3}
+    metric = hitrate.keras.SparseTopKCategoricalAccuracy(2, **options)
     if BACKEND == "tensorflow":
         import tensorflow as tf
 
@@ -137,9 +145,11 @@ def test_a_step_of_ones_own_compiles_whole():
     assert float(metric.result()) == pytest.approx(plain(IDS, X, WEIGHTS))
 
 
+@unless_keras_fails_too
 def test_replicas_add_up(tmp_path):
     script = Path(__file__).with_name("two_replicas.py")
-    printed = subprocess.check_output([sys.executable, script, tmp_path], text=True, timeout=300)
+    command = [sys.executable, script, tmp_path / hitrate.keras.__name__, hitrate.keras.__name__]
+    printed = subprocess.check_output(command, text=True, timeout=300)
     assert float(printed.split()[-1]) == pytest.approx(5 / 8)
 
 
@@ -150,19 +160,21 @@ def test_mixed_precision():
     assert evaluate(model, X, ONE_HOT)[metric.name] == pytest.approx(expected)
 
 
-def test_callbacks_know_that_more_is_better(tmp_path):
-    model = classifier(metrics=[hitrate.keras.CategoricalAccuracy("hits")])
-    stopping = keras.callbacks.EarlyStopping("val_hits", patience=2)
+@pytest.mark.parametrize("name", ["hits", "categorical_accuracy"])
+@unless_keras_fails_too
+def test_callbacks_know_that_more_is_better(name, tmp_path):
+    model = classifier(metrics=[hitrate.keras.CategoricalAccuracy(name)])
+    stopping = keras.callbacks.EarlyStopping(f"val_{name}", patience=2)
     saving = keras.callbacks.ModelCheckpoint(
-        tmp_path / "best.keras", "val_hits", save_best_only=True
+        tmp_path / "best.keras", f"val_{name}", save_best_only=True
     )
     logs = model.fit(
         X, ONE_HOT, epochs=99, validation_data=(X, ONE_HOT), callbacks=[stopping, saving], verbose=0
-    ).history["val_hits"]
+    ).history[f"val_{name}"]
     assert len(logs) < 99
     assert stopping.best == saving.best == max(logs) > logs[0]
     best = keras.saving.load_model(tmp_path / "best.keras")
-    assert evaluate(best, X, ONE_HOT)["hits"] == pytest.approx(max(logs))
+    assert evaluate(best, X, ONE_HOT)[name] == pytest.approx(max(logs))
 
 
 def test_a_string_identifier_is_compiled_and_saved(tmp_path):
@@ -207,6 +219,25 @@ def test_a_bad_label_stops_the_run(method):
     assert evaluate(model, X, ONE_HOT)["categorical_accuracy"] > 0
 
 
+@pytest.mark.skipif(BACKEND != "torch", reason="The others compile their steps.")
+def test_eager_steps_on_a_device_do_not_wait_for_it(monkeypatch):
+    reads, to_numpy = [], ops.to_numpy
+    monkeypatch.setattr(ops, "on_host", lambda tensor: False)
+    monkeypatch.setattr(ops, "to_numpy", lambda tensor: reads.append(1) or to_numpy(tensor))
+    model = classifier(metrics=[hitrate.keras.CategoricalAccuracy()])
+    model.fit(X, ONE_HOT, batch_size=5, epochs=2, verbose=0)
+    assert len(reads) == 2 * 2  # After each epoch's first step, and at its end.
+
+    labels, logged = ONE_HOT.copy(), []
+    labels[40] = 0
+    watching = keras.callbacks.LambdaCallback(
+        on_train_batch_end=lambda _, logs: logged.append(logs["categorical_accuracy"])
+    )
+    with pytest.raises(ValueError, match="ignore_class=-1"):
+        model.fit(X, labels, batch_size=5, shuffle=False, callbacks=[watching], verbose=0)
+    assert np.isnan(logged).tolist() == [False] * 8 + [True] * 2
+
+
 def test_a_bad_label_gives_no_number_from_a_single_step():
     model = classifier(metrics=[hitrate.keras.CategoricalAccuracy()])
     if BACKEND == "torch":  # Its steps are eager by default.
@@ -246,6 +277,7 @@ def test_a_plain_function_is_right_or_refused(run_eagerly):
 
 
 @pytest.mark.parametrize("options", [{}, {"jit_compile": True}, {"run_eagerly": True}], ids=str)
+@unless_keras_fails_too
 def test_one_import_serves_classes_functions_and_compile(options, tmp_path):
     from hitrate import keras as ours
 

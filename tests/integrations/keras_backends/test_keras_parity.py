@@ -6,6 +6,7 @@ import runpy
 import keras
 import numpy as np
 import pytest
+from oldest import IS_OLDEST
 from support import ROOT, run_page
 
 import hitrate
@@ -89,5 +90,6 @@ def test_the_documented_effect_of_bfloat16_ties():
     assert ours == pytest.approx(documented, abs=0.005)
 
 
+@pytest.mark.skipif(IS_OLDEST, reason="The page gives the newest Keras's own numbers.")
 def test_the_differences_page():
     assert run_page("keras-differences.md")["keras"] is keras

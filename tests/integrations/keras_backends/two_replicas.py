@@ -1,13 +1,15 @@
-"""Print the accuracy of a model that two replicas evaluate. One hits 4 of 4, the other 1 of 4."""
+"""Print the accuracy of a model that two replicas evaluate. One hits 4 of 4, the other 1 of 4.
 
+The arguments are a path that the ranks can meet at, and the module to take the metric from.
+"""
+
+import importlib
 import os
 import sys
 from pathlib import Path
 
 import keras
 import numpy as np
-
-import hitrate.keras
 
 SCORES = np.float32([[0.9, 0.1]] * 8)
 LABELS = np.array([0, 0, 0, 0, 0, 1, 1, 1])
@@ -16,7 +18,7 @@ LABELS = np.array([0, 0, 0, 0, 0, 1, 1, 1])
 def compiled_model():
     identity = keras.layers.Dense(2, kernel_initializer="identity")
     model = keras.Sequential([keras.Input((2,)), identity])
-    metric = hitrate.keras.SparseCategoricalAccuracy()
+    metric = importlib.import_module(sys.argv[2]).SparseCategoricalAccuracy()
     model.compile(loss="sparse_categorical_crossentropy", metrics=[metric])
     return model
 
@@ -34,7 +36,7 @@ if __name__ == "__main__" and keras.backend.backend() == "torch":
     import torch
 
     os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
-    torch.multiprocessing.spawn(on_torch_rank, [Path(sys.argv[1], "store").as_uri()], nprocs=2)
+    torch.multiprocessing.spawn(on_torch_rank, [Path(sys.argv[1]).as_uri()], nprocs=2)
 elif keras.backend.backend() == "jax":
     import jax
 
