@@ -92,3 +92,18 @@ def run_page(page, **given):
         if runner.run(test, out=report.append, clear_globs=False).failed:
             pytest.fail("".join(report), pytrace=False)
     return namespace
+
+
+def assert_close(found, expected):
+    """Nested results are equal, but for float32's rounding."""
+    if isinstance(expected, dict):
+        assert isinstance(found, dict), found
+        assert found.keys() == expected.keys()
+        found, expected = [found[key] for key in expected], list(expected.values())
+    if isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_close(*pair)
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=1e-5, abs=1e-6, nan_ok=True)
+    else:
+        assert found == expected

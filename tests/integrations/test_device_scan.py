@@ -142,3 +142,9 @@ def test_nothing_is_copied_between_the_pieces(gpu, monkeypatch):
     scores = gpu.tensor(np.eye(10, dtype=np.float32))
     assert hitrate.SparseTopKCategoricalAccuracy(2)(np.arange(10), scores) == 1
     assert "".join(events) == ">>>sss<<<" + ">>ss<<"
+
+
+@pytest.mark.parametrize("value", [2, -np.inf, -0.5, np.nan])
+def test_whole_numbers_are_as_ambiguous_as_on_the_host(gpu, value):
+    arguments = np.float32([[0, 2, 1]]), np.float32([[0, 1, value]])
+    assert_as_on_the_host(gpu, "evaluate", arguments, {})

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 import pytest
 from jax.sharding import AxisType, NamedSharding, PartitionSpec
+from support import assert_close
 
 import hitrate
 from hitrate._inputs.frameworks import load_framework
@@ -46,3 +47,18 @@ def test_each_device_scans_its_own_rows(spread):
     with rows.ops.scanning(rows.home(rows.blocks(1)[0])):
         devices = [rows.read(block).device.id for block in rows.blocks(4)]
     assert devices == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+@pytest.mark.parametrize("spec", SPECS[1:4], ids=str)
+def test_two_models_that_are_sharded_differently(spread, spec):
+    other = SCORES[::-1] + SCORES
+    found = hitrate.compare(LABELS, spread(SCORES, spec), spread(other, ("y",)), scores="logits")
+    assert_close(found.to_dict(), hitrate.compare(LABELS, SCORES, other, scores="logits").to_dict())
+
+
+def test_the_first_bad_row_of_all_shards_is_named(spread):
+    scores = np.full((12, 2, 8), 1 / 8, np.float32)
+    scores[4, 0] = scores[2, 1] = -1
+    with pytest.raises(ValueError, match="y_pred") as raised:
+        hitrate.evaluate(LABELS, spread(scores, ("x", "y")), scores="probabilities")
+    assert raised.value.row == (2, 1)

@@ -97,6 +97,9 @@ def move_last(tensor: Tensor, axis: int) -> Tensor:
 
 
 where = jnp.where
+exp = jnp.exp
+expm1 = jnp.expm1
+log = jnp.log
 
 
 def stack(tensors: Sequence[Tensor]) -> Tensor:
@@ -125,6 +128,14 @@ def count(rows: Tensor) -> Tensor:
 
 def take(rows: Tensor, columns: Tensor) -> Tensor:
     return jnp.take_along_axis(rows, columns[..., None], -1)[..., 0]
+
+
+def add_up(rows: Tensor) -> Tensor:
+    return rows.sum(-1, dtype=widest_float())
+
+
+def minimum(rows: Tensor) -> Tensor:
+    return rows.min(-1)
 
 
 def maximum(rows: Tensor) -> Tensor:

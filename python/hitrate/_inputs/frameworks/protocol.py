@@ -63,6 +63,12 @@ class Framework(Protocol):
     def where(self, condition: Tensor, if_true: Tensor, if_false: Tensor) -> Tensor:
         """One of the two choices may be a Python number."""
 
+    def exp(self, tensor: Tensor) -> Tensor: ...
+
+    def expm1(self, tensor: Tensor) -> Tensor: ...
+
+    def log(self, tensor: Tensor) -> Tensor: ...
+
     def stack(self, tensors: Sequence[Tensor]) -> Tensor:
         """Along a new first axis."""
 
@@ -85,6 +91,11 @@ class Framework(Protocol):
 
     def take(self, rows: Tensor, columns: Tensor) -> Tensor:
         """One value of each row."""
+
+    def add_up(self, rows: Tensor) -> Tensor:
+        """Each row's sum, found in the `widest_float`."""
+
+    def minimum(self, rows: Tensor) -> Tensor: ...
 
     def maximum(self, rows: Tensor) -> Tensor:
         """Each row's largest value, or NaN if it has one."""

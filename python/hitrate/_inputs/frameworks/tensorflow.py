@@ -88,6 +88,11 @@ def where(condition: Tensor, if_true: Tensor, if_false: Tensor) -> Tensor:
     return tf.where(condition, *(tf.convert_to_tensor(x, shared) for x in (if_true, if_false)))
 
 
+exp = tf.math.exp
+expm1 = tf.math.expm1
+log = tf.math.log
+
+
 def stack(tensors: Sequence[Tensor]) -> Tensor:
     return tf.stack(tensors)
 
@@ -115,6 +120,14 @@ def count(rows: Tensor) -> Tensor:
 
 def take(rows: Tensor, columns: Tensor) -> Tensor:
     return tf.gather(rows, columns, axis=rows.ndim - 1, batch_dims=rows.ndim - 1)
+
+
+def add_up(rows: Tensor) -> Tensor:
+    return tf.reduce_sum(tf.cast(rows, widest_float()), -1)
+
+
+def minimum(rows: Tensor) -> Tensor:
+    return tf.reduce_min(rows, -1)
 
 
 def maximum(rows: Tensor) -> Tensor:

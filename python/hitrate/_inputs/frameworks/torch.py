@@ -107,6 +107,9 @@ def move_last(tensor: Tensor, axis: int) -> Tensor:
 
 
 where = torch.where
+exp = torch.exp
+expm1 = torch.expm1
+log = torch.log
 
 
 def stack(tensors: Sequence[Tensor]) -> Tensor:
@@ -136,6 +139,14 @@ def count(rows: Tensor) -> Tensor:
 
 def take(rows: Tensor, columns: Tensor) -> Tensor:
     return rows.gather(-1, columns[..., None])[..., 0]
+
+
+def add_up(rows: Tensor) -> Tensor:
+    return rows.sum(-1, dtype=getattr(torch, widest_float()))
+
+
+def minimum(rows: Tensor) -> Tensor:
+    return rows.amin(-1)
 
 
 def maximum(rows: Tensor) -> Tensor:

@@ -2,9 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
-from hitrate._inputs.dtypes import Shape
+import numpy as np
+
+from hitrate._inputs.dtypes import Array, Shape
 from hitrate._inputs.frameworks import Framework, Tensor
 from hitrate._inputs.lazy import Block, shape_of
 
@@ -41,7 +44,8 @@ class Rows:
     """
 
     def __init__(self, ops: Framework, tensor: Tensor, axis: int) -> None:
-        self.ops, self._axis = ops, axis % len(tensor.shape)
+        self.ops: Any = ops
+        self.axis = axis % len(tensor.shape)
         self.shape: Shape = self._of_rows(tensor.shape)
         self.classes: int = tensor.shape[axis]
         self._shards: dict[Shape, list[Tensor]] = {}
@@ -57,12 +61,12 @@ class Rows:
         """One of the `blocks`, with the class axis where it was."""
         start = self._start_of(block)
         index = [slice(s.start - at, s.stop - at) for s, at in zip(block, start, strict=True)]
-        index.insert(self._axis, slice(None))
+        index.insert(self.axis, slice(None))
         first, *others = (shard[tuple(index)] for shard in self._shards[start])
         if not others:
             return first
         moved = [self.ops.beside(other, first) for other in others]
-        return self.ops.concatenate([first, *moved], self._axis)
+        return self.ops.concatenate([first, *moved], self.axis)
 
     def blocks(self, most: int, others: Sequence["Rows"] = ()) -> list[Block]:
         """Blocks of at most `most` rows, which cross no shard's border here or in `others`."""
@@ -81,4 +85,24 @@ class Rows:
         )
 
     def _of_rows(self, values: Sequence[int]) -> Shape:
-        return tuple(value for axis, value in enumerate(values) if axis != self._axis)
+        return tuple(value for axis, value in enumerate(values) if axis != self.axis)
+
+
+def scanned(
+    scan: Callable[..., Tensor], tensors: Sequence[Rows], per_row: Sequence[Array], most: int
+) -> Iterator[tuple[Block, Array]]:
+    """Blocks of at most `most` rows, each with what `scan` gives on the first tensor's device."""
+    first, *others = tensors
+    ops, blocks, step = first.ops, first.blocks(most, others), ROWS_PER_PIECE // most
+    for batch in (blocks[at : at + step] for at in range(0, len(blocks), step)):
+        with ops.scanning(first.home(batch[0])):
+            # A copy to or from the host waits for the device, so none is made between the pieces.
+            given = [
+                [ops.beside(np.asarray(each[at]), first.home(at)) for each in per_row]
+                for at in batch
+            ]
+            queued = []
+            for at, more in zip(batch, given, strict=True):
+                moved = (ops.beside(other.read(at), first.home(at)) for other in others)
+                queued.append(scan(first.read(at), *moved, *more))
+        yield from zip(batch, map(ops.to_numpy, queued), strict=True)

@@ -38,7 +38,7 @@ def one_hot_labels(ops: Framework, y_true: Tensor) -> tuple[Tensor, Faults]:
     is_float = ops.dtype(y_true) in FLOATS
     if not is_float:
         y_true = ops.cast(y_true, "float32")
-        faults["not_zero_or_one"] = ops.count((y_true != 0) & (y_true != 1)) > 0
+        faults["not_zero_or_one"] = are_soft(ops, y_true)
     largest, column = ops.first_maximum(y_true)
     if is_float:
         faults["nan_label"] = largest != largest
@@ -46,6 +46,12 @@ def one_hot_labels(ops: Framework, y_true: Tensor) -> tuple[Tensor, Faults]:
     faults["multi_label"] = (largest == 1) & (repeats > 1)
     all_zeros = (largest == 0) & (repeats == ops.width(y_true))
     return ops.where(all_zeros, NO_LABEL, column), faults
+
+
+def are_soft(ops: Framework, y_true: Tensor) -> Tensor:
+    """The one-hot rows that hold more than zeros and ones."""
+    y_true = y_true if ops.dtype(y_true) in FLOATS else ops.cast(y_true, "float32")
+    return ops.count((y_true != 0) & (y_true != 1)) > 0
 
 
 def hits(ops: Framework, rule: Rule, labels: Tensor, y_pred: Tensor) -> tuple[Tensor, Faults]:
