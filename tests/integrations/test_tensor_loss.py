@@ -62,7 +62,8 @@ def test_rows_without_a_softmax_give_nan(gpu):
     np.testing.assert_allclose(rows.loss, [nan, nan, nan, nan, np.log(2)])
     for row in logits[:4, None]:
         for pair in ((row, logits[4:]), (logits[4:], row)):
-            assert np.isnan(hitrate.compare(None, *map(gpu.tensor, pair), scores="logits").kl)
+            comparison = hitrate.compare(None, *map(gpu.tensor, pair), scores="logits", axis=-1)
+            assert np.isnan(comparison.kl)
 
 
 def outcome(call, *arguments, **options):
@@ -98,9 +99,10 @@ def test_random_batches(gpu, one_hot, dtype, monkeypatch):
     assert counted
 
 
-def test_tied_logits_fall_in_the_hosts_bin(any_gpu):
-    logits = np.zeros((3, 5), np.float32)  # A confidence of 0.2 is on an edge.
-    assert_as_on_the_host(any_gpu, hitrate.evaluate, [0, 1, 2], logits, scores="logits")
+def test_a_confidence_on_an_edge_is_in_the_lower_bin(any_gpu):
+    logits = any_gpu.tensor(np.zeros((3, 5), np.float32))
+    report = hitrate.evaluate([0, 1, 2], logits, scores="logits", bins=5)
+    assert report.calibration.count.tolist() == [3, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("bad", [[0.5, 0.7, -0.2], [0.5, 0.3, 0.1], [2, 3, 4], [np.inf, 0, 0]])
