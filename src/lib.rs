@@ -45,14 +45,12 @@ mod text;
 
 pub use array::{DType, Element, MAX_FLOAT_ID, View};
 pub use count::{
-    Amount, Bin, LossSums, MAX_GROUPS, Pair, Pairs, PerClass, Quantity, SampleSums, Spreads, Sum,
-    Tally,
+    Amount, Bin, LossSums, MAX_GROUPS, Pair, Pairs, PerClass, PerSample, Quantity, SampleSums,
+    Sampled, Spreads, Sum, Tally,
 };
 pub use error::{Argument, Error, Fault};
 pub use half::{bf16, f16};
-pub use job::{
-    Batch, Engine, Found, Job, Joint, JointJob, Order, PairedHits, PairedJob, PerSample, Wanted,
-};
+pub use job::{Batch, Engine, Found, Job, Joint, JointJob, Order, PairedHits, PairedJob, Wanted};
 pub use rule::{
     Detail, IGNORED, IGNORED_PREDICTION, Labels, Loss, MAX_BINS, MAX_CLASS_ID, MAX_CLASSES,
     MAX_CONFUSION_CLASSES, MAX_WEIGHT, NO_CLASS, Options, Predictions, Rule, Scale, Ties,

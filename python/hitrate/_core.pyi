@@ -121,14 +121,16 @@ class Rule:
         hits: bool = False,
         outcomes: bool = False,
         fits: bool = False,
-        samples: bool = False,
+        sums: bool = False,
+        spreads: _Quantities | None = None,
     ) -> tuple[Tally, list[NDArray[Any] | None], _Floats | None, list[tuple[int, Tally]]]:
-        """From one scan: the tally, results for each row, the samples' sums, the groups' tallies.
+        """From one scan: the tally, results for each row, those for samples, the groups' tallies.
 
         Each row's results are its hit, its outcome and, with `fits`, its loss and its confidence.
         An outcome is a label and a prediction as class positions, along a last axis of length 2,
-        and an ignored row's is `[IGNORED, NO_CLASS]`. The sums have a line for each term, as in the
-        crate's `Found`. `groups` has each sample's number, below `MAX_GROUPS`.
+        and an ignored row's is `[IGNORED, NO_CLASS]`. The samples' `sums` have a line for each term,
+        as in the crate's `Found`; `spreads` gives only a line of what the function of that name would.
+        `groups` has each sample's number, below `MAX_GROUPS`.
         """
 
 @final
@@ -146,7 +148,9 @@ class Tally:
         """The fields of the crate's `LossSums`, with each bin as [weight, confidence, correct]."""
     def pairs(self) -> tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]:
         """The weight of each (label, prediction) that occurred, sorted. Either may be NO_CLASS."""
-    def per_class(self, classes: int | None = None) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
+    def per_class(
+        self, classes: int | None = None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
         """The weight of each class's labels, predictions and hits; by default, up to the last."""
     def confusion(self, classes: int) -> NDArray[np.int64] | NDArray[np.float64]:
         """Labels down and predictions across, as floats if weighted. Other classes are left out."""
@@ -172,9 +176,9 @@ def match_keys(ours: NDArray[np.int64], theirs: NDArray[np.int64]) -> NDArray[np
 def run_jointly(
     models: Sequence[tuple[Rule, _Table, _Table, NDArray[Any] | None]],
     pair: bool,
-    samples: bool,
-    row_spreads: _Quantities | None,
-) -> tuple[list[Tally], list[int], _Floats | None, _Floats | None, list[float]]:
+    sums: bool,
+    spreads: _Quantities | None,
+) -> tuple[list[Tally], list[int], _Floats | None, list[float]]:
     """The fields of the crate's `Joint`, with its three sums in a list.
 
     A model is a rule, with its labels, predictions and weights.

@@ -37,8 +37,8 @@ pub(crate) enum Term<'a> {
     Values(Values<'a>),
 }
 
-/// The sums of the samples that one task's rows belong to.
-pub(crate) struct SampleCounter {
+/// The sums of the samples that a stretch of rows belong to.
+pub(super) struct SampleCounter {
     sampling: Sampling,
     /// Its samples start with that of this run.
     first_run: usize,
@@ -100,7 +100,7 @@ impl SampleSums {
 }
 
 impl SampleCounter {
-    /// For a task of these rows, which are at least one.
+    /// For these rows, which are at least one.
     pub fn new(sampling: Sampling, terms: usize, rows: &Range<usize>) -> Self {
         let runs = rows.start / sampling.run..rows.end.div_ceil(sampling.run);
         let sums = SampleSums::zeros(terms, runs.len().min(sampling.samples));

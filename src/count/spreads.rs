@@ -71,13 +71,13 @@ impl SampleSums {
         Ok(spans.map(|span| sorted.spreads_in(span, quantities)).collect())
     }
 
-    fn check_terms(&self, quantities: &[Quantity]) -> Result<(), Error> {
+    pub(super) fn check_terms(&self, quantities: &[Quantity]) -> Result<(), Error> {
         let used = quantities.iter().flat_map(|each| each.less.into_iter().chain([each.term]));
         let fits = used.fold(1, usize::max) < self.shape()[0];
         fits.then_some(()).ok_or(Error::Options("a quantity names no term"))
     }
 
-    fn spreads_in(&self, span: Range<usize>, quantities: &[Quantity]) -> Spreads {
+    pub(super) fn spreads_in(&self, span: Range<usize>, quantities: &[Quantity]) -> Spreads {
         let term = |term| &self.term(term)[span.clone()];
         let (weights, misses) = (term(0), term(1));
         let [total, _, square] = moments(weights, [weights; 2], |weight, _| weight);

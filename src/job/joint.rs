@@ -6,10 +6,10 @@ use fearless_simd::dispatch;
 
 use super::cut::Cut;
 use crate::array::Pacer;
-use crate::count::{Counter, SampleCounter, Sampling, Term, agreement, weighted_sum};
-use crate::judge::{Block, Stage, Verdicts};
+use crate::count::{Counter, SamplePlan, Sampler, Term, agreement, weighted_sum};
+use crate::judge::{Block, Verdicts};
 use crate::simd::Buffer;
-use crate::{Batch, Engine, Error, Job, Order, PerSample, Rule, SampleSums, Spreads, Tally};
+use crate::{Batch, Engine, Error, Job, Order, PerSample, Rule, Sampled, Tally};
 
 /// Jobs on the same rows. The rules must ignore the same rows, and all have a loss or none.
 #[derive(Debug)]
@@ -25,11 +25,9 @@ pub struct Joint {
     pub tallies: Vec<Tally>,
     /// At `a * models + b`, for `a <= b`, the number of rows that both models hit.
     pub hit_by_both: Vec<u64>,
-    /// Its terms are the weight of the counted rows, that of each model's misses, and then each
+    /// Their terms are the weight of the counted rows, that of each model's misses, and then each
     /// model's loss if the rules have one.
-    pub samples: Option<SampleSums>,
-    /// Of quantities in those same terms.
-    pub row_spreads: Option<Spreads>,
+    pub samples: Sampled,
     /// The sum of the counted rows' squared weights, if they have weights.
     pub squared_weight: f64,
     /// Of a pair, the weight of the rows in which both predict the same class.
@@ -96,15 +94,16 @@ impl<'a> JointJob<'a> {
             blocks: self.jobs.iter().map(|_| Block::default()).collect(),
             divergences: Buffer::default(),
         };
-        let mut total = self.empty(per_sample)?;
-        if let PerSample::Sums = per_sample {
-            let samples = self.jobs[0].sampling().samples;
-            total.samples = Some(SampleSums::zeros(self.term_count(), samples));
-        }
-        let count_task =
-            |worker: &mut Worker, rows| self.count_task(pair, engine, per_sample, worker, rows);
-        let merge = |(part, samples): (Joint, Option<SampleCounter>)| {
-            total.samples.iter_mut().zip(samples).for_each(|(sums, part)| part.add_to(sums));
+        let (first, mut total) = (&self.jobs[0], self.empty());
+        let plan =
+            SamplePlan::new(per_sample, first.sampling(), self.term_count(), first.row_count())?;
+        let mut sampled = plan.map(SamplePlan::total);
+        let count_task = |worker: &mut Worker, rows: Range<usize>| {
+            let mut samples = plan.map(|plan| plan.start(&rows));
+            Ok((self.count_task(pair, engine, &mut samples, worker, rows)?, samples))
+        };
+        let merge = |(part, samples): (Joint, Option<Sampler<'_>>)| {
+            sampled.iter_mut().zip(samples).for_each(|(total, part)| total.add(part));
             total.add(&part)
         };
         let workers = engine.run(tasks, start, count_task, merge);
@@ -112,24 +111,22 @@ impl<'a> JointJob<'a> {
             let counters = worker.counters.into_iter().zip(&mut total.tallies);
             counters.for_each(|(counter, tally)| counter.finish(tally));
         }
-        Ok(total)
+        Ok(Joint { samples: sampled.map(|total| total.finish()).unwrap_or_default(), ..total })
     }
 
     fn count_task(
         &self,
         pair: bool,
         engine: &Engine<'_>,
-        per_sample: PerSample<'_>,
+        samples: &mut Option<Sampler<'_>>,
         Worker { pacer, counters, blocks, divergences }: &mut Worker,
         rows: Range<usize>,
-    ) -> Result<(Joint, Option<SampleCounter>), Error> {
-        let mut joint = self.empty(per_sample)?;
+    ) -> Result<Joint, Error> {
+        let mut joint = self.empty();
         for ((tally, counter), job) in joint.tallies.iter_mut().zip(&mut *counters).zip(&self.jobs)
         {
             *tally = counter.start(job.rule, rows.len(), job.weights.is_some());
         }
-        let mut samples = matches!(per_sample, PerSample::Sums)
-            .then(|| SampleCounter::new(self.jobs[0].sampling(), self.term_count(), &rows));
         for [rows, next] in self.cut.blocks(rows) {
             pacer.plan(rows.len(), self.jobs.iter().flat_map(|job| job.paced_spans(&next)));
             let stages: Vec<_> = (self.jobs.iter())
@@ -162,39 +159,20 @@ impl<'a> JointJob<'a> {
             if pair {
                 joint.agreement += agreement(stage, &verdicts[0], &verdicts[1]);
             }
-            if let Some(samples) = &mut samples {
+            if let Some(samples) = samples {
                 samples.count(stage, &verdicts[0], terms(&verdicts));
-            }
-            if let (Some(spreads), PerSample::RowSpreads(quantities)) =
-                (&mut joint.row_spreads, per_sample)
-            {
-                spreads.add(&self.row_sums(stage, &verdicts).spreads(quantities)?);
             }
         }
         counters.iter_mut().zip(&mut joint.tallies).for_each(|(each, tally)| each.end_task(tally));
-        Ok((joint, samples))
+        Ok(joint)
     }
 
-    fn row_sums(&self, stage: &Stage<'_>, verdicts: &[Verdicts<'_>]) -> SampleSums {
-        let sampling = Sampling { samples: stage.rows.len(), run: 1 };
-        let mut rows = SampleCounter::new(sampling, self.term_count(), &stage.rows);
-        rows.count(stage, &verdicts[0], terms(verdicts));
-        rows.into_sums()
-    }
-
-    fn empty(&self, per_sample: PerSample<'_>) -> Result<Joint, Error> {
-        let row_spreads = match per_sample {
-            PerSample::RowSpreads(each) => {
-                Some(SampleSums::zeros(self.term_count(), 0).spreads(each)?)
-            }
-            _ => None,
-        };
-        Ok(Joint {
+    fn empty(&self) -> Joint {
+        Joint {
             tallies: self.jobs.iter().map(|job| Tally::new(&job.rule.options.k)).collect(),
             hit_by_both: vec![0; self.jobs.len().pow(2)],
-            row_spreads,
             ..Joint::default()
-        })
+        }
     }
 
     fn has_loss(&self) -> bool {
@@ -219,7 +197,6 @@ impl Joint {
     /// All but the samples, which a task has only some of.
     fn add(&mut self, other: &Self) -> Result<(), Error> {
         self.hit_by_both.iter_mut().zip(&other.hit_by_both).for_each(|(own, more)| *own += more);
-        self.row_spreads.iter_mut().zip(&other.row_spreads).for_each(|(own, more)| own.add(more));
         self.squared_weight += other.squared_weight;
         self.agreement += other.agreement;
         self.divergence += other.divergence;

@@ -23,7 +23,7 @@ use cut::Cut;
 pub use engine::Engine;
 pub use joint::{Joint, JointJob};
 pub use pair::{PairedHits, PairedJob};
-pub use run::{Found, PerSample, Wanted};
+pub use run::{Found, Wanted};
 
 /// The arguments of one update.
 #[derive(Clone, Debug)]

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::per_row::PerRow;
 use crate::array::{Operand, Pacer};
-use crate::count::{Counter, GroupCounter, Groups, SampleCounter, Term};
+use crate::count::{Counter, GroupCounter, Groups, SamplePlan, Sampler, Term};
 use crate::judge::{Block, Verdicts};
 use crate::rule::Classes;
-use crate::{Engine, Error, Job, Quantity, SampleSums, Tally, View};
+use crate::{Engine, Error, Job, PerSample, Sampled, Tally, View};
 
 /// What [`Job::run`] is to find beside the tally. Whatever is not asked for costs nothing.
 ///
@@ -22,22 +22,10 @@ pub struct Wanted<'a> {
     pub losses: Option<&'a mut [f64]>,
     /// Room for the probability of each row's prediction, likewise.
     pub confidences: Option<&'a mut [f64]>,
-    /// Whether to find [`Found::samples`].
-    pub samples: bool,
+    /// What to find for [`Found::samples`].
+    pub samples: PerSample<'a>,
     /// The number of each sample's group, below [`MAX_GROUPS`](crate::MAX_GROUPS).
     pub groups: Option<View<'a>>,
-}
-
-/// What a [`JointJob`](crate::JointJob) is to find for each sample.
-#[derive(Clone, Copy, Debug, Default)]
-pub enum PerSample<'a> {
-    /// Nothing.
-    #[default]
-    Nothing,
-    /// The [`SampleSums`].
-    Sums,
-    /// The [`Spreads`](crate::Spreads) of these quantities, with each row for a sample.
-    RowSpreads(&'a [Quantity]),
 }
 
 /// What [`Job::run`] found.
@@ -45,9 +33,9 @@ pub enum PerSample<'a> {
 pub struct Found {
     /// The counts of all rows.
     pub tally: Tally,
-    /// Its terms are the weight of the counted rows, of those whose prediction is wrong, and of the
+    /// Their terms are the weight of the counted rows, of those whose prediction is wrong, and of the
     /// misses at each `k` above 1, and then the loss if the rule has one.
-    pub samples: Option<SampleSums>,
+    pub samples: Sampled,
     /// The number and the tally of each group that occurred, in order.
     pub groups: Vec<(usize, Tally)>,
 }
@@ -60,9 +48,9 @@ struct Worker {
 }
 
 /// What a task found.
-struct Part {
+struct Part<'a> {
     tally: Tally,
-    samples: Option<SampleCounter>,
+    samples: Option<Sampler<'a>>,
     groups: Groups,
 }
 
@@ -82,6 +70,10 @@ impl Job<'_> {
         let mut outputs = PerRow { hits, outcomes, losses, confidences };
         let tasks = self.cut.tasks(engine.threads()).map(|rows| (outputs.take(rows.len()), rows));
         let thread_rows = self.row_count() / engine.threads().min(tasks.len()).max(1);
+        let plan = match samples {
+            PerSample::Nothing => None,
+            _ => SamplePlan::new(samples, self.sampling(), self.term_count(), self.row_count())?,
+        };
         let start = || Worker {
             pacer: Pacer::default(),
             counter: Counter::new(rule, thread_rows),
@@ -91,8 +83,7 @@ impl Job<'_> {
         };
         let count_task = |worker: &mut Worker, (mut outputs, rows): (PerRow<'_>, Range<usize>)| {
             let mut tally = worker.counter.start(rule, rows.len(), weighted);
-            let mut samples =
-                samples.then(|| SampleCounter::new(self.sampling(), self.term_count(), &rows));
+            let mut samples = plan.map(|plan| plan.start(&rows));
             Block::borrowed(|block| {
                 self.cut.blocks(rows).try_for_each(|[rows, next]| {
                     let group_span = groups.as_ref().and_then(|groups| groups.paced_span(&next));
@@ -116,10 +107,9 @@ impl Job<'_> {
         };
 
         let (mut total, mut by_group) = (None::<Tally>, Groups::default());
-        let mut sums =
-            samples.then(|| SampleSums::zeros(self.term_count(), self.sampling().samples));
-        let merge = |part: Part| {
-            sums.iter_mut().zip(part.samples).for_each(|(sums, part)| part.add_to(sums));
+        let mut sampled = plan.map(SamplePlan::total);
+        let merge = |part: Part<'_>| {
+            sampled.iter_mut().zip(part.samples).for_each(|(total, part)| total.add(part));
             by_group.add(part.groups)?;
             match &mut total {
                 Some(total) => total.add(&part.tally)?,
@@ -135,7 +125,11 @@ impl Job<'_> {
         }
         let groups: Vec<_> = by_group.into_tallies().collect();
         groups.iter().try_for_each(|(_, group)| tally.add(group))?;
-        Ok(Found { tally, samples: sums, groups })
+        Ok(Found {
+            tally,
+            samples: sampled.map(|total| total.finish()).unwrap_or_default(),
+            groups,
+        })
     }
 
     fn check(&self, wanted: &Wanted<'_>) -> Result<(), Error> {
@@ -151,7 +145,7 @@ impl Job<'_> {
         refuse(wanted.outcomes.is_some() && !has_positions, "plain ids have no class positions")?;
         let wants_fits = wanted.losses.is_some() || wanted.confidences.is_some();
         refuse(wants_fits && self.rule.options.loss.is_none(), "the rule has no loss")?;
-        let wants_parts = wanted.samples || wanted.groups.is_some();
+        let wants_parts = !matches!(wanted.samples, PerSample::Nothing) || wanted.groups.is_some();
         refuse(wants_parts && !self.rule.counts_pairs(), "samples and groups need each class")?;
         let fits = |groups: &View<'_>| {
             groups.columns.is_empty() && Some(groups.shape()) == self.rows.get(..1)

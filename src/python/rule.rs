@@ -6,11 +6,11 @@ use super::arrays::{Array, Table, view};
 use super::output::Output;
 use super::refusal::because;
 use super::run::run;
-use super::samples::sums_array;
+use super::samples::{Quantities, sampled_array, with_per_sample};
 use super::tally::PyTally;
 use crate::{
-    Argument, Batch, Detail, Job, Labels, Loss, Options, Order, Predictions, Rule, Scale, Ties,
-    Wanted,
+    Argument, Batch, Detail, Job, Labels, Loss, Options, Order, PerSample, Predictions, Rule,
+    Scale, Ties, Wanted,
 };
 
 type IfAsked<'py> = Option<Bound<'py, PyAny>>;
@@ -116,7 +116,7 @@ impl PyRule {
         hits.in_row_order(&job)
     }
 
-    #[pyo3(signature = (y_true, y_pred, sample_weight, groups=None, hits=false, outcomes=false, fits=false, samples=false))]
+    #[pyo3(signature = (y_true, y_pred, sample_weight, groups=None, hits=false, outcomes=false, fits=false, sums=false, spreads=None))]
     #[expect(clippy::too_many_arguments, reason = "one for each result")]
     fn run<'py>(
         &self,
@@ -128,7 +128,8 @@ impl PyRule {
         hits: bool,
         outcomes: bool,
         fits: bool,
-        samples: bool,
+        sums: bool,
+        spreads: Option<Quantities>,
     ) -> PyResult<Found<'py>> {
         let batch = batch(&y_true, &y_pred, sample_weight)?;
         let job = Job::new(&self.0, &batch, Order::Memory)?;
@@ -142,10 +143,13 @@ impl PyRule {
             outcomes: pairs.map(|entries| entries.as_chunks_mut().0),
             losses: losses.as_mut().map(Output::entries).transpose()?,
             confidences: confidences.as_mut().map(Output::entries).transpose()?,
-            samples,
+            samples: PerSample::Nothing,
             groups: groups.map(|array| view(array, Argument::Groups)).transpose()?,
         };
-        let found = run(py, job.bytes(), job.is_parallel(), |engine| job.run(engine, wanted))?;
+        let found = with_per_sample(sums, spreads, |samples| {
+            let wanted = Wanted { samples, ..wanted };
+            run(py, job.bytes(), job.is_parallel(), |engine| job.run(engine, wanted))
+        })?;
         let per_row = [
             hits.map(|each| each.in_row_order(&job)).transpose()?,
             outcomes.map(|each| each.in_row_order(&job)).transpose()?,
@@ -155,7 +159,7 @@ impl PyRule {
         Ok((
             found.tally.into(),
             per_row,
-            found.samples.map(|sums| sums_array(py, sums)).transpose()?,
+            sampled_array(py, found.samples)?,
             found.groups.into_iter().map(|(group, tally)| (group, tally.into())).collect(),
         ))
     }

@@ -5,7 +5,7 @@ use numpy::{
 };
 use pyo3::prelude::*;
 
-use crate::{Quantity, SampleSums, Spreads};
+use crate::{PerSample, Quantity, SampleSums, Sampled, Spreads};
 
 pub(super) type Quantities = Vec<(usize, Option<usize>)>;
 
@@ -35,16 +35,43 @@ pub(super) fn sum_by_cluster<'py>(
     sums_array(sums.py(), sums_of(&sums)?.by_cluster(&codes_of(&clusters), count)?)
 }
 
-pub(super) fn sums_array(py: Python<'_>, sums: SampleSums) -> PyResult<Bound<'_, PyAny>> {
+/// Runs `work` for the sums if `sums`, or else for the spreads of any quantities.
+pub(super) fn with_per_sample<T>(
+    sums: bool,
+    spreads: Option<Quantities>,
+    work: impl FnOnce(PerSample<'_>) -> T,
+) -> T {
+    let quantities = spreads.map(as_quantities);
+    work(match &quantities {
+        _ if sums => PerSample::Sums,
+        Some(quantities) => PerSample::Spreads(quantities),
+        None => PerSample::Nothing,
+    })
+}
+
+pub(super) fn sampled_array(
+    py: Python<'_>,
+    sampled: Sampled,
+) -> PyResult<Option<Bound<'_, PyAny>>> {
+    Ok(match sampled {
+        Sampled::Nothing => None,
+        Sampled::Sums(sums) => Some(sums_array(py, sums)?),
+        Sampled::Spreads(each) => {
+            Some(Vec::from_iter(as_numbers(&each)).into_pyarray(py).into_any())
+        }
+    })
+}
+
+fn sums_array(py: Python<'_>, sums: SampleSums) -> PyResult<Bound<'_, PyAny>> {
     let shape = sums.shape();
     Ok(sums.into_vec().into_pyarray(py).reshape(shape)?.into_any())
 }
 
-pub(super) fn as_quantities(quantities: Quantities) -> Vec<Quantity> {
+fn as_quantities(quantities: Quantities) -> Vec<Quantity> {
     quantities.into_iter().map(|(term, less)| Quantity { term, less }).collect()
 }
 
-pub(super) fn as_numbers(spreads: &Spreads) -> impl Iterator<Item = f64> {
+fn as_numbers(spreads: &Spreads) -> impl Iterator<Item = f64> {
     let counts = [spreads.samples as f64, spreads.exact as f64];
     counts
         .into_iter()

@@ -2,13 +2,13 @@
 
 use hitrate::{
     Batch, DType, Detail, Engine, Error, Joint, JointJob, Labels, Options, PairedJob, PerSample,
-    Predictions, Rule, SampleSums,
+    Predictions, Rule,
 };
 
 use super::Choices;
 use super::arrays::{Array, DTYPES};
 use super::expected::{Case, Row};
-use super::samples::{Term, check_spreads, check_sums, counting, losses, quantities};
+use super::samples::{Term, check_folded, check_sums, counting, losses, sums_of};
 use super::tallies::{check_tally, is_sum};
 
 /// Runs the case's model and another as a pair, and with the first once more as three.
@@ -58,18 +58,10 @@ pub fn check_models(
     if choices.one_in(3) {
         let job = JointJob::new(&[(&rules[0], batch), (&rules[1], &other), (&rules[0], batch)])
             .expect(case);
-        check_joint(choices, own, &models, &job.run(engine, PerSample::Sums).expect(case), case);
-        let terms = terms(&models);
-        let each = terms.iter().flat_map(|(rows, term)| {
-            rows.iter().map(|row| row.id.map_or(0.0, |_| row.weight * term(row)[0]))
-        });
-        let by_row = SampleSums::new(terms.len(), each.collect()).unwrap();
-        let found = job.run(engine, PerSample::RowSpreads(&quantities(terms.len()))).expect(case);
-        // A loss near 0 has no relative precision, so only counts are held to these.
-        let spreads = found.row_spreads.expect(case);
-        if own.options.loss.is_none() {
-            check_spreads(&by_row, |_| true, &spreads, 0.0, case);
-        }
+        let run = |per_sample: PerSample<'_>| job.run(engine, per_sample).expect(case);
+        let found = run(PerSample::Sums);
+        check_joint(choices, own, &models, &found, case);
+        check_folded(&found.samples, |per_sample| run(per_sample).samples, case);
     }
 }
 
@@ -106,7 +98,7 @@ fn check_joint(
         }
     }
     let samples = own.shape.first().copied().unwrap_or(1);
-    check_sums(choices, &terms(models), samples, found.samples.as_ref().expect(case), case);
+    check_sums(choices, &terms(models), samples, sums_of(&found.samples), case);
 }
 
 /// A model that predicts each row's label or an earlier row's, if the case can be paired with one.

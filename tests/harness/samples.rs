@@ -1,6 +1,8 @@
 //! Sums for each sample, their spreads, and a tally for each group of samples.
 
-use hitrate::{DType, Engine, Job, Options, Quantity, SampleSums, Spreads, Wanted};
+use hitrate::{
+    DType, Engine, Job, Options, PerSample, Quantity, SampleSums, Sampled, Spreads, Wanted,
+};
 
 use super::Choices;
 use super::arrays::Array;
@@ -43,7 +45,9 @@ pub fn check_run(
         groups.is_some(),
         &format!("{case}\ngroups: {groups:?}", groups = groups.as_ref().map(|_| &array)),
     );
-    let found = job.run(engine, Wanted { samples: true, groups, ..Wanted::default() }).expect(case);
+    let found = job
+        .run(engine, Wanted { samples: PerSample::Sums, groups, ..Wanted::default() })
+        .expect(case);
     check_tally(options, rows, &found.tally, case);
 
     let mut terms =
@@ -51,7 +55,9 @@ pub fn check_run(
     let deeper = options.k.iter().enumerate().filter(|&(_, &k)| k > 1);
     terms.extend(deeper.map(|(at, _)| counting(rows, move |row| !row.hits[at])));
     terms.extend(options.loss.map(|_| losses(rows)));
-    check_sums(choices, &terms, samples, &found.samples.expect(case), case);
+    check_sums(choices, &terms, samples, sums_of(&found.samples), case);
+    let run = |samples: PerSample<'_>| job.run(engine, Wanted { samples, ..Wanted::default() });
+    check_folded(&found.samples, |samples| run(samples).expect(case).samples, case);
 
     let mut present = if has_groups && !rows.is_empty() { numbers.clone() } else { Vec::new() };
     present.sort_unstable();
@@ -88,12 +94,26 @@ pub fn check_sums(
     }
 }
 
-pub fn quantities(terms: usize) -> [Quantity; 2] {
+pub fn sums_of(sampled: &Sampled) -> &SampleSums {
+    let Sampled::Sums(sums) = sampled else { panic!("the sums were asked for") };
+    sums
+}
+
+/// The spreads that a job finds without keeping the sums must be those of the sums.
+pub fn check_folded(sums: &Sampled, run: impl Fn(PerSample<'_>) -> Sampled, case: &str) {
+    let sums = sums_of(sums);
+    let Sampled::Spreads(spreads) = run(PerSample::Spreads(&quantities(sums.shape()[0]))) else {
+        panic!("the spreads were asked for in {case}")
+    };
+    check_spreads(sums, |_| true, &spreads, 1e-10, case);
+}
+
+fn quantities(terms: usize) -> [Quantity; 2] {
     [Quantity { term: 1, less: None }, Quantity { term: terms - 1, less: Some(terms - 2) }]
 }
 
 /// Of the [`quantities`] over the chosen samples, within a relative `error`.
-pub fn check_spreads(
+fn check_spreads(
     sums: &SampleSums,
     chosen: impl Fn(usize) -> bool,
     spreads: &Spreads,

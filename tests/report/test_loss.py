@@ -310,5 +310,6 @@ def test_what_two_models_cannot_be_compared_on():
     with pytest.raises(InputError, match="need labels"):
         compare(None, logits, logits, ignore_class=-100)
     for masks in (np.arange(6).reshape(2, 3), np.arange(6.0).reshape(2, 3)):
-        with pytest.raises(InputError, match="two ways"):
+        with pytest.raises(InputError, match=r"pred_b and pred_a .* two ways"):
             compare(None, masks, masks)
+        assert compare(None, masks, masks + 1, scores="logits").kl == 0

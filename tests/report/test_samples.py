@@ -213,10 +213,17 @@ def test_without_clusters_the_state_stays_a_few_sums():
     assert len(str(evaluator.state_dict())) < 1500
 
 
-def test_more_samples_than_a_block_holds():
-    labels = np.zeros((2**20 + 5, 2), np.uint8)
+@pytest.mark.parametrize("by", [None, "all"])
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("shape", [(2**20 + 5, 2), (70_000, 37), (3, 900_001)])
+def test_many_or_long_samples(shape, order, by):
+    labels = np.zeros(shape, np.uint8)
     predicted = np.random.default_rng(0).integers(2, size=labels.shape, dtype=np.uint8)
     hits = (predicted == 0).sum(1)
-    report = evaluate(labels, predicted, axis=None)
-    assert report.interval() == wilson_interval(np.full(len(hits), 2.0), hits, labels.size)
-    assert report.exact_match == (hits == 2).mean()
+    report = evaluate(labels, np.asarray(predicted, order=order), axis=None, by=by)
+    sizes = np.full(len(hits), float(shape[1]))
+    assert report.interval() == wilson_interval(sizes, hits, labels.size)
+    assert report.spreads.tolist()[4:] == [
+        (x * (sizes - hits)).sum() for x in (1, sizes, sizes - hits)
+    ]
+    assert (report.samples, report.exact_match) == (shape[0], (hits == shape[1]).mean())

@@ -39,13 +39,10 @@ class JointCounts:
     def add(self, verdicts: Verdicts) -> None:
         assert verdicts.joint is not None
         self._likeness.add(verdicts)
-        hit_by_both, row_spreads, totals = verdicts.joint
+        hit_by_both, totals = verdicts.joint
         tallies = [verdict.found.tally for verdict in verdicts.models.values()]
         self._take(tallies, hit_by_both, totals)
-        if verdicts.sums is not None:
-            self._samples.add(verdicts)
-        elif row_spreads is not None:
-            self._samples.add_spreads(None, row_spreads)
+        self._samples.add(verdicts)
 
     def merge(self, other: Self) -> None:
         self._likeness.merge(other._likeness)

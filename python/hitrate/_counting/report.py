@@ -60,7 +60,7 @@ class ReportCounts:
     def add(self, verdicts: Verdicts) -> None:
         ((found, content, words, *_),) = verdicts.models.values()
         samples = None
-        if verdicts.sums is not None:
+        if verdicts.samples is not None:
             samples = SampleCounts(self.quantities)
             samples.add(verdicts)
         if self.content != _NOTHING:

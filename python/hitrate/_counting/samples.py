@@ -1,5 +1,7 @@
 """The sums behind intervals for sequences, images and clusters."""
 
+import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,7 +26,7 @@ class _Cut(NamedTuple):
 
 
 class SampleCounts:
-    """Adds up each batch's `Verdicts.sums`. Without clusters, it keeps only a few sums.
+    """Adds up each batch's `Verdicts.samples`. Without clusters, it keeps only a few sums.
 
     Attributes:
         spreads: Those over all samples under None, and those within each group under its value.
@@ -38,13 +40,17 @@ class SampleCounts:
         self._cut: dict[tuple[int, int], _Cut] = {}
 
     def add(self, verdicts: Verdicts) -> None:
-        sums, keys, place = verdicts.sums, dict(verdicts.keys), verdicts.place
-        assert sums is not None
-        if place is None or place.rows is None:
-            self._add_whole(sums, keys)
+        found, keys, place = verdicts.samples, verdicts.keys, verdicts.place
+        if found is None:
             return
-        seen, rows = (int(np.prod(shape[1:])) for shape in (shape_of(place.index), place.rows))
-        self._add_cut((place.index[0].start, place.index[0].stop), _Cut(sums, keys, seen, rows))
+        if found.ndim == 1:
+            self.add_spreads(None, found)
+        elif place and place.rows and place.cuts_samples:
+            seen, rows = (math.prod(shape[1:]) for shape in (shape_of(place.index), place.rows))
+            span = place.index[0].start, place.index[0].stop
+            self._add_cut(span, _Cut(found, dict(keys), seen, rows))
+        else:
+            self._add_whole(found, keys)
 
     def merge(self, other: Self) -> None:
         for group, spreads in list(other.spreads.items()):
@@ -73,7 +79,7 @@ class SampleCounts:
         else:
             self._add_whole(cut.sums, cut.keys)
 
-    def _add_whole(self, sums: Array, keys: dict[str, Keys]) -> None:
+    def _add_whole(self, sums: Array, keys: Mapping[str, Keys]) -> None:
         by, cluster = keys.get("by"), keys.get("cluster")
         self.add_spreads(None, _core.spreads(sums, self.quantities)[0])
         if by:

@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from hitrate._inputs.dtypes import ArrayLike, Shape
+from hitrate._inputs.lazy import shape_of
 from hitrate.errors import InputTypeError
 
 TAGS = ("by", "cluster", "id")
@@ -22,6 +23,11 @@ class Place(NamedTuple):
 
     index: Any
     rows: Shape | None
+
+    @property
+    def cuts_samples(self) -> bool:
+        """Whether its samples have further rows in other batches."""
+        return self.rows is not None and shape_of(self.index)[1:] != self.rows[1:]
 
 
 class Inputs(NamedTuple):

@@ -40,7 +40,7 @@ def count_samples(
     tags = {name: as_tag(each, name) for name, each in given.tags.items()}
     for name, tag in tags.items():
         check_tag(tag.shape, (count,), name)
-    if files or _hold_classes(judge, given):
+    if files or _hold_classes(given):
         judge = judge.for_predicted_classes()
     with progress_bar(progress, count, "files" if files else "samples") as advance:
         for positions, entries in (_decoded if files else _stacks)(arguments, count):
@@ -81,9 +81,9 @@ def _common_length(
     return count
 
 
-def _hold_classes(judge: Judge, given: Inputs) -> bool:
+def _hold_classes(given: Inputs) -> bool:
     """A last axis whose length varies is no class axis."""
-    return not judge.options.scores and all(
+    return all(
         len({shape[-1:] for shape in map(outline, samples) if 0 not in shape}) > 1
         for samples in given.models.values()
     )

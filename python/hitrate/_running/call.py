@@ -1,6 +1,7 @@
 """One call, from its inputs as the user passed them to its accumulators."""
 
 import importlib
+import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -122,13 +123,11 @@ class Call:
 
     def _has_many_sums(self, inputs: Inputs) -> bool:
         """Whether the sums of all samples at once would take more memory than a block's."""
-        y_pred = next(iter(inputs.models.values()))
-        shape: Any = getattr(y_pred, "shape", ())
-        if not (self._judge.needs.samples and len(shape) and (shape[0] or 0) > BLOCK_ROWS):
+        if not inputs.tags:
             return False
-        labels = getattr(inputs.y_true, "shape", shape[:-1])
-        has_sequences = len(shape) > 2 or (len(labels) > 1 and self._judge.options.axis is None)
-        return has_sequences or "cluster" in inputs.tags
+        shape: Any = getattr(next(iter(inputs.models.values())), "shape", ())
+        has_sequences = len(shape) > 1 + (self._judge.options.axis is not None)
+        return (has_sequences or "cluster" in inputs.tags) and math.prod(shape[:1]) > BLOCK_ROWS
 
     def _prepare(self) -> None:
         """Give every argument a shape, and decide what the columns of tables mean."""

@@ -34,8 +34,10 @@ def name_sources(
     """
     error.worded({name: each.name for name, each in given.items() if isinstance(each, Source)})
     if "y_true" not in given:  # The first model stood in for the labels.
-        first = next(iter(given))
-        error.worded({"y_true": error.wording.get(first, first)})
+        first, second, *_ = *given, ""
+        # A doubt about both arguments' values speaks of the first model as the predictions.
+        called = second if error.kind == "ambiguous" and error.argument is None else first
+        error.worded({"y_true": error.wording.get(called, called)})
         error.argument = first if error.argument == "y_true" else error.argument
     name = error.argument or ""
     if error.kind == "shapes":

@@ -12,6 +12,7 @@ from hitrate._inputs.dtypes import ArrayLike, Shape, is_accepted
 from hitrate._inputs.frameworks import framework_of
 from hitrate._inputs.keys import keys_of
 from hitrate._inputs.options import Options
+from hitrate._inputs.terms import joint_quantities, report_quantities
 from hitrate._inputs.text import Text, as_labels
 from hitrate._scoring.joint import scan_jointly
 from hitrate._scoring.layout import (
@@ -27,10 +28,11 @@ from hitrate._scoring.numbering import Numbering
 from hitrate._scoring.rule import ONE_PER_ROW, Detail, Loss, Rule
 from hitrate._scoring.scorer import Scorer
 from hitrate._scoring.unlabelled import described_stand_in, stand_in
-from hitrate._scoring.verdicts import Content, Needs, Verdict, Verdicts
+from hitrate._scoring.verdicts import Content, Needs, PerSample, Verdict, Verdicts
 from hitrate.errors import InputError, InputValueError, naming_model
 
 _MOST_READINGS = 64
+_NO_SAMPLES = PerSample()
 
 
 class Reading(NamedTuple):
@@ -58,6 +60,7 @@ class Judge:
     def __init__(self, options: Options, needs: Needs, metric: Scorer | None = None) -> None:
         self.options, self.needs, self._metric = options, needs, metric
         self._numbering = Numbering(options)
+        self._quantities = report_quantities(options.k, options.scores is not None)
         self._scorers: dict[tuple[Layout, bool], Scorer] = {}
         # Working out what a batch holds takes longer than counting a small one.
         self._readings: dict[tuple[Described, Described], Reading] = {}
@@ -91,7 +94,8 @@ class Judge:
 
     def _guesses_axis(self) -> bool:
         options = self.options
-        return options.axis == "auto" and options.threshold is None and not options.ranked
+        is_told = options.ranked or options.scores or options.threshold is not None
+        return options.axis == "auto" and not is_told
 
     def reading(self, y_true: Described | None, y_pred: Described) -> Reading:
         y_true = y_true or described_stand_in(self.options, y_pred)
@@ -138,9 +142,8 @@ class Judge:
     ) -> Verdicts:
         """`given` has the batch's arguments as arrays or tensors, and `ids` its text as numbers."""
         needs, joint, (name, first) = self.needs, None, next(iter(readings.items()))
-        is_clustered = "cluster" in batch.tags and first.content.tags is not None
-        samples = needs.samples and (first.content.grouped or is_clustered)
-        keys = keys_of(batch.tags, first.rows, with_own_codes=not samples) if batch.tags else {}
+        samples = self._per_sample(batch, first.content) if needs.samples else _NO_SAMPLES
+        keys = keys_of(batch.tags, first.rows, not samples.sums) if batch.tags else {}
         if needs.joint:
             scorers = {name: reading.scorer for name, reading in readings.items()}
             each_found, joint, sums = scan_jointly(scorers, ids, needs.paired, samples)
@@ -165,6 +168,22 @@ class Judge:
                     check_logits(self.options, found.tally, ROWS_THAT_DECIDE)
             verdicts[name] = Verdict(found, content, words, given.y_true, given.models[name])
         return Verdicts(verdicts, joint, sums, keys, batch.place)
+
+    def _per_sample(self, batch: Inputs, content: Content) -> PerSample:
+        has_loss = self.options.scores is not None
+        if content.tags is None:  # There are no rows.
+            return _NO_SAMPLES
+        is_cut = batch.place is not None and batch.place.cuts_samples
+        if "cluster" in batch.tags or (content.grouped and (is_cut or "by" in batch.tags)):
+            return PerSample(sums=True)
+        if not self.needs.joint:
+            return PerSample(spreads=self._quantities) if content.grouped else _NO_SAMPLES
+        has_masks = any(hasattr(each, "_keras_mask") for each in batch.models.values())
+        if content.grouped or has_loss or has_masks or batch.sample_weight is not None:
+            return PerSample(
+                spreads=joint_quantities(len(batch.models), has_loss, self.needs.paired)
+            )
+        return _NO_SAMPLES
 
     def _reading_of(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> Reading:
         """With a look at the values, in the two cases where they may overrule the dtypes."""

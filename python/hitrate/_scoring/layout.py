@@ -88,14 +88,14 @@ def _find_predictions(options: Options, y_true: Described, y_pred: Described) ->
         return "classes" if options.axis is None else "scores"
     if len(y_pred.shape) <= min(1, len(y_true.shape)):
         return "classes"
-    if y_true == y_pred and y_pred.kind == "integer":
+    if y_true == y_pred and y_pred.kind == "integer" and not options.scores:
         raise _two_readings("are both integers", y_true.shape)
     return "scores"
 
 
 def check_not_masks(options: Options, y_true: ArrayLike, y_pred: ArrayLike, weighted: bool) -> None:
     """Refuse floats of one shape that may be class ids, as masks are after a resize."""
-    if not (is_whole(y_pred) and is_whole(y_true)):
+    if options.scores or not (is_whole(y_pred) and is_whole(y_true)):
         return
     labels = computable(as_array(y_true, "y_true"))
     # A row of zeros is a one-hot row only if the caller has a way to leave it out.

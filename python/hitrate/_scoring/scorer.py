@@ -14,7 +14,7 @@ from hitrate._inputs.planes import Planes
 from hitrate._scoring.refusals import Given, explain
 from hitrate._scoring.rule import Rule
 from hitrate._scoring.tensors import device
-from hitrate._scoring.verdicts import Found, Needs
+from hitrate._scoring.verdicts import Found, Needs, PerSample
 from hitrate.errors import InputError, Wording
 
 T = TypeVar("T")
@@ -57,13 +57,13 @@ class Scorer:
         y_pred: ArrayLike,
         weight: ArrayLike,
         needs: Needs,
-        samples: bool = False,
-        by: Keys | None = None,
+        per_sample: PerSample,
+        by: Keys | None,
     ) -> tuple[Found, Array | None]:
-        """What `needs` asks for, and each sample's sums with `samples`, from one scan."""
+        """What `needs` asks for, and what `per_sample` does, from one scan."""
 
         def scan(native: _core.Rule, *arrays: Any) -> Any:
-            wanted = needs.hits, needs.outcomes, needs.fits, samples
+            wanted = needs.hits, needs.outcomes, needs.fits, *per_sample
             return native.run(arrays[0], arrays[1], arrays[2], by and by.codes, *wanted)
 
         tally, per_row, sums, groups = self._run(scan, y_true, y_pred, weight)

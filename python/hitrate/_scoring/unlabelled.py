@@ -36,5 +36,5 @@ def _class_axis(options: Options, y_pred: Described) -> int | None:
     axes = len(y_pred.shape)
     if isinstance(options.axis, int):
         return options.axis % axes if -axes <= options.axis < axes else None
-    has_scores = options.axis == "auto" and y_pred.kind == "float" and not options.hits
+    has_scores = options.axis == "auto" and (y_pred.kind == "float" or options.scores)
     return axes - 1 if axes > 1 and (options.ranked or has_scores) else None

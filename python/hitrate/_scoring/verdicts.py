@@ -9,6 +9,7 @@ from hitrate._inputs.arguments import Place
 from hitrate._inputs.classes import Classes
 from hitrate._inputs.dtypes import Array, ArrayLike
 from hitrate._inputs.keys import Key, Keys
+from hitrate._inputs.terms import Quantities
 from hitrate.errors import InputValueError, listed
 
 Form: TypeAlias = Literal["scores", "binary", "classes", "text", "signs", "ones"]
@@ -35,7 +36,7 @@ class Needs(NamedTuple):
     fits: bool = False
     """Each row's loss and confidence."""
     samples: bool = False
-    """Each sample's sums, where rows have several axes or lie in clusters."""
+    """The samples' sums or spreads, where rows have several axes or lie in clusters."""
     joint: bool = False
     """How the models' hits go together."""
     paired: bool = False
@@ -107,6 +108,13 @@ class Content(NamedTuple):
         return _FORMS.get(self.form, f"{self.columns} score columns{names}")
 
 
+class PerSample(NamedTuple):
+    """What a scan is to find for the samples: all their sums, or only some spreads, or neither."""
+
+    sums: bool = False
+    spreads: Quantities | None = None
+
+
 class Found(NamedTuple):
     """What the core found for one model. Whatever was not needed is empty, or None.
 
@@ -145,13 +153,11 @@ class Joint(NamedTuple):
 
     Attributes:
         hit_by_both: At [a, b], for a <= b, the number of rows that both models hit.
-        row_spreads: Those of `joint_quantities` over plain rows, where counts do not give them.
         totals: The sum of the squared weights, if there are any, and then a pair's weighted sums
             of equal predictions and of KL.
     """
 
     hit_by_both: Array
-    row_spreads: Array | None
     totals: Sequence[float]
 
 
@@ -159,13 +165,13 @@ class Verdicts(NamedTuple):
     """Each model's verdict under its name in `Inputs.models`, and what they have in common.
 
     Attributes:
-        sums: A line for each term and a column for each sample, as the crate's `Found` and `Joint`
-            have them. None for plain rows without clusters.
+        samples: Their spreads, as a vector. Where groups, clusters or later blocks need more, their
+            sums, with a line for each term. None where the counts of plain rows say all.
         keys: The batch's tags.
     """
 
     models: Mapping[str, Verdict]
     joint: Joint | None = None
-    sums: Array | None = None
+    samples: Array | None = None
     keys: Mapping[str, Keys] = MappingProxyType({})
     place: Place | None = None
