@@ -154,12 +154,13 @@ const WHOLE: f64 = (1u64 << 52) as f64;
 /// The bin (low, high] of a confidence, or `bins` for NaN. The edges are `i / bins`, as rounded.
 #[cfg_attr(optimized, inline(always))]
 fn bin_of(confidence: f64, bins: f64) -> f64 {
+    // Each test leaves a NaN on the way to the last edge, and above it.
+    let confidence = if confidence > 1.0 { 1.0 } else { confidence };
     // The product may be rounded across an edge, so it only picks the edge to compare with.
-    let nearest_edge = (confidence * bins + WHOLE) - WHOLE;
-    let bin = nearest_edge - if confidence <= nearest_edge / bins { 1.0 } else { 0.0 };
-    let bin = if bin > 0.0 { bin } else { 0.0 };
-    let bin = if bin < bins - 1.0 { bin } else { bins - 1.0 };
-    if confidence.is_finite() { bin } else { bins }
+    let edge = (confidence * bins + WHOLE) - WHOLE;
+    let edge = if edge < bins { edge } else { bins };
+    let edge = if edge > 1.0 { edge } else { 1.0 };
+    edge - if confidence <= edge / bins { 1.0 } else { 0.0 }
 }
 
 /// Only a cell's low bits count. All of this stays in lanes of 64 bits, and so vectorizes well.

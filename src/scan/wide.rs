@@ -29,7 +29,7 @@ const LEAD_BYTES: usize = 2 << 10;
 const SKIM_BYTES: usize = 512;
 
 /// Shorter rows are not skimmed for their best.
-const MIN_SKIMMED_STRETCHES: usize = 6;
+const MIN_SKIMMED_STRETCHES: usize = 12;
 
 /// The elements in a stretch, which a row must have at least.
 pub(super) const fn stretch<K: Keys>() -> usize {
@@ -223,19 +223,25 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         let mut low = K::Vector::<S>::splat(simd, K::HIGHEST);
         let mut nans = Mask::<S, K::Lane>::splat(simd, false);
         // The largest key is at least `bar`. Skimming for stretches that reach it is half the work
-        // of finding each one's own largest, but a branch that only a long row pays for.
-        let mut skims = !ONE_HOT && self.classes >= MIN_SKIMMED_STRETCHES * Self::STRETCH;
+        // of finding each one's own largest. Its wrong guesses cost a short row more than that, and
+        // interrupt a scan that does its own fetching.
+        let is_long = self.classes >= MIN_SKIMMED_STRETCHES * Self::STRETCH;
+        let mut skims = !ONE_HOT && is_long && !self.operand.looks_ahead();
         let mut bar = K::Vector::<S>::splat(simd, top);
         if skims {
             bar = keys.of::<S>(SimdBase::splat(simd, self.elements.read(guess)));
             skims = !keys.is_nan(bar[0]);
         }
-        for start in (0..self.classes).step_by(Self::STRETCH) {
+        let mut start = 0;
+        loop {
+            if skims {
+                start = self.skim(start, bar);
+            }
+            if start >= self.classes {
+                break;
+            }
             self.pieces.pass(self.passed + start * Self::SIZE);
             let stretch = self.stretch(start);
-            if skims && stretch.is_below(bar) {
-                continue;
-            }
             let (mut lows, mut tops) = (stretch.vector(0), stretch.vector(0));
             for index in 0..Stretch::<S, K>::VECTORS {
                 let next = stretch.vector(index);
@@ -254,6 +260,7 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                 low = if K::IS_FLOAT { low.min(lows) } else { low };
             }
             top = select_unpredictable(largest > top, largest, top);
+            start += Self::STRETCH;
         }
         let target = K::Vector::<S>::splat(simd, top);
         let equal = self.stretch(first_stretch).bits(
@@ -273,6 +280,25 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
                     ) != 0);
         let top = K::UNORDERED.filter(|_| nans.any_true()).unwrap_or(top);
         Best { top, first, low: low.reduce_min(), repeated }
+    }
+
+    /// Moves `start` past the whole stretches that are all below `bar`. A NaN is not.
+    #[cfg_attr(optimized, inline(always))]
+    fn skim(&self, mut start: usize, bar: K::Vector<S>) -> usize {
+        let (simd, width) = (self.simd, K::Vector::<S>::LEN * Self::SIZE);
+        let rest = self.bytes.get(start * Self::SIZE..).unwrap_or(&[]);
+        for scores in rest.chunks_exact(Self::STRETCH * Self::SIZE) {
+            if !self.keys.all_below::<S>(
+                bar,
+                Stretch::<S, K>::VECTORS,
+                #[cfg_attr(optimized, inline(always))]
+                |index| load_bytes::<S, K::Lane>(simd, &scores[index * width..]),
+            ) {
+                break;
+            }
+            start += Self::STRETCH;
+        }
+        start
     }
 
     /// The elements from `start`. Near the row's end, it also holds some that came before.
@@ -313,18 +339,6 @@ impl<S: Simd, K: Keys> Stretch<'_, S, K> {
     fn vector(&self, index: usize) -> K::Vector<S> {
         let size = Self::LANES * size_of::<K::Lane>();
         self.keys.load(self.simd, &self.bytes[index * size..][..size])
-    }
-
-    /// Whether all of it is below `bar`. A NaN is not.
-    #[cfg_attr(optimized, inline(always))]
-    fn is_below(&self, bar: K::Vector<S>) -> bool {
-        let size = Self::LANES * size_of::<K::Lane>();
-        self.keys.all_below::<S>(
-            bar,
-            Self::VECTORS,
-            #[cfg_attr(optimized, inline(always))]
-            |index| load_bytes::<S, K::Lane>(self.simd, &self.bytes[index * size..]),
-        )
     }
 
     /// The elements of its own that pass the test.
