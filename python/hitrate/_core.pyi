@@ -128,8 +128,8 @@ class Rule:
 
         Each row's results are its hit, its outcome and, with `fits`, its loss and its confidence.
         An outcome is a label and a prediction as class positions, along a last axis of length 2,
-        and an ignored row's is `[IGNORED, NO_CLASS]`. The samples' `sums` have a line for each term,
-        as in the crate's `Found`; `spreads` gives only a line of what the function of that name would.
+        and an ignored row's is `[IGNORED, NO_CLASS]`. The samples' `sums` have a line for each
+        term, as in the crate's `Found`. With `spreads`, only the vector of those comes back.
         `groups` has each sample's number, below `MAX_GROUPS`.
         """
 

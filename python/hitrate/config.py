@@ -1,4 +1,4 @@
-"""Threads and instruction sets. Neither changes a result."""
+"""Threads and instruction sets. Neither changes a count."""
 
 from collections.abc import Callable
 from typing import TypeVar
