@@ -95,7 +95,7 @@ def groups() -> None:
     words = np.array([f"site {at}" for at in range(_GROUPS)])
     for name, shape, classes, scored, as_text in [
         ("5M x 10 scores", 5_000_000, 10, True, False),
-        ("5M int64 ids of 10 classes", 5_000_000, 10, False, False),
+        ("10M int64 ids of 10 classes", 10_000_000, 10, False, False),
         ("500k x 100 scores", 500_000, 100, True, False),
         ("5M x 10 scores, groups as NumPy text", 5_000_000, 10, True, True),
     ]:

@@ -31,7 +31,7 @@ __all__ = [
     "run_jointly",
     "set_num_threads",
     "simd",
-    "sorted_order",
+    "sorted_words",
     "spreads",
     "student_quantile",
     "student_tail",
@@ -161,8 +161,8 @@ class Tally:
 def factorize(values: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
     """Number the distinct values of a contiguous 1-D array, and say where each first occurs."""
 
-def sorted_order(words: list[str]) -> NDArray[np.uint32]:
-    """The positions of the words in the order that `sorted` gives them."""
+def sorted_words(words: list[str]) -> tuple[list[str], NDArray[np.uint32]]:
+    """What `sorted` gives, and the position in `words` of each."""
 
 def id_keys(offsets: NDArray[np.int32 | np.int64], data: NDArray[np.uint8]) -> NDArray[np.int64]:
     """A key for each of Arrow's strings, less spaces and quotes: its integer, or else a hash."""

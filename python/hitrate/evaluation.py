@@ -9,7 +9,7 @@ from hitrate._inputs.checks import IgnoredLabels, Scale, Ties, check_positive, c
 from hitrate._inputs.classes import ClassesLike
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.options import BINS, Axis, Ks, Options
-from hitrate._inputs.ragged import is_ragged
+from hitrate._inputs.ragged import differ_in_size, has_sample_files
 from hitrate._running.call import Call
 from hitrate._scoring.judge import judge_for
 from hitrate.report import Report
@@ -169,4 +169,5 @@ def per_row(
     results, inputs = RowResults(options), labelled(y_true, {"y_pred": y_pred}, sample_weight)
     with Call(judge_for(options, results.needs), inputs) as call:
         call.count([results], check_progress(progress))
-        return results.result(len(y_true) if is_ragged(inputs) else None)
+        in_lists = differ_in_size(inputs) or has_sample_files(inputs)
+        return results.result(len(y_true) if in_lists else None)

@@ -32,7 +32,7 @@ mod _core {
         settings::{get_num_threads, limit_this_thread, set_num_threads, simd},
         student::{student_quantile, student_tail},
         tally::PyTally,
-        text::{factorize, sorted_order},
+        text::{factorize, sorted_words},
     };
 
     #[pymodule_export]

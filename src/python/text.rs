@@ -57,7 +57,10 @@ pub(super) fn factorize<'py>(values: &Array<'py>) -> PyResult<Numbered<'py>> {
 }
 
 #[pyfunction]
-pub(super) fn sorted_order<'py>(words: &Bound<'py, PyList>) -> PyResult<Bound<'py, PyArray1<u32>>> {
+pub(super) fn sorted_words<'py>(
+    words: &Bound<'py, PyList>,
+) -> PyResult<(Bound<'py, PyList>, Bound<'py, PyArray1<u32>>)> {
+    let (py, mut held) = (words.py(), Vec::with_capacity(words.len()));
     let (mut bytes, mut ends) = (Vec::new(), Vec::with_capacity(words.len()));
     for word in words {
         // UTF-8 has the order of the code points, lone surrogates included.
@@ -68,8 +71,12 @@ pub(super) fn sorted_order<'py>(words: &Bound<'py, PyList>) -> PyResult<Bound<'p
             bytes.extend_from_slice(encoded.cast::<PyBytes>()?.as_bytes());
         }
         ends.push(bytes.len());
+        held.push(Some(word));
     }
-    Ok(text::sorted_order(&bytes, &ends).into_pyarray(words.py()))
+    // Moving the references touches no object, which would miss the cache for each.
+    let order = text::sorted_order(&bytes, &ends);
+    let sorted: Vec<_> = order.iter().filter_map(|&at| held[at as usize].take()).collect();
+    Ok((PyList::new(py, sorted)?, order.into_pyarray(py)))
 }
 
 fn hashed(object: Bound<'_, PyAny>) -> PyResult<(u64, Bound<'_, PyAny>)> {

@@ -8,7 +8,12 @@ pub(crate) fn sorted_order(bytes: &[u8], ends: &[usize]) -> Vec<u32> {
     let text = |at: usize| &bytes[at.checked_sub(1).map_or(0, |last| ends[last])..ends[at]];
     // Each entry is a piece of a text, that piece's length, and the text's position.
     let mut entries: Vec<u128> = (0..ends.len() as u128).collect();
-    let mut unsorted = vec![(0..entries.len(), 0)];
+    // Names such as "class 17" would otherwise spend much of the first round on their shared start.
+    let first = ends.first().map_or(&[][..], |_| text(0));
+    let shared = (1..ends.len()).fold(first.len(), |shared, at| {
+        first[..shared].iter().zip(text(at)).take_while(|(a, b)| a == b).count()
+    });
+    let mut unsorted = vec![(0..entries.len(), shared)];
     while let Some((span, depth)) = unsorted.pop() {
         let (mut start, entries) = (span.start, &mut entries[span]);
         for entry in entries.iter_mut() {
@@ -36,7 +41,7 @@ mod tests {
     #[test]
     fn the_order_is_that_of_the_bytes_with_shared_starts_and_zeros() {
         let mut rng = fastrand::Rng::with_seed(0);
-        let mut text = || [vec![7; rng.usize(..30)], vec![rng.u8(..3); rng.usize(..3)]].concat();
+        let mut text = || [vec![7; rng.usize(2..30)], vec![rng.u8(..3); rng.usize(..3)]].concat();
         let texts: Vec<_> = std::iter::repeat_with(&mut text).take(3000).collect();
         let ends = texts.iter().scan(0, |end, text| {
             *end += text.len();

@@ -1,5 +1,6 @@
 """From the counts behind a report to the `Report`."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -28,8 +29,7 @@ def report_of(counts: ReportCounts) -> Report:
     sums: Sequence[Array] = counts.tally.per_class(known)
     ignored, positions = _ignored_positions(counts), None
     if counts.words:
-        order = _sorted_words(counts, sums[0] > 0, sums[1] > 0)
-        classes: Sequence[Label] = list(map(counts.words.__getitem__, order.tolist()))
+        classes, order = _sorted_words(counts, sums[0] > 0, sums[1] > 0)
         sums = [each[order] for each in sums]
         if counts.options.confusion or counts.groups:
             unused = np.setdiff1d(np.arange(len(counts.words)), order)
@@ -113,12 +113,14 @@ def _worst_first(entry: tuple[Key, Report]) -> tuple[Any, ...]:
     return report.accuracy if report.count else math.inf, -report.count, isinstance(key, str), key
 
 
-def _sorted_words(counts: ReportCounts, is_label: Array, is_predicted: Array) -> Array:
-    """The positions of the classes, in their order. Words of only ignored rows are none."""
+def _sorted_words(counts: ReportCounts, is_label: Array, is_predicted: Array) -> tuple[Sequence[Label], Array]:
+    """The classes in order, and their positions. Words of only ignored rows are none."""
     if counts.checks_spellings and not (is_label & is_predicted).all():
         check_spellings(*words_by_side(counts.words, counts.tally, counts.options.ranked))
-    order = _core.sorted_order(counts.words)
-    return order[(is_label | is_predicted)[order]]
+    words, order = _core.sorted_words(counts.words)
+    if (occurs := is_label | is_predicted).all():
+        return words, order
+    return list(itertools.compress(words, occurs[order].tolist())), order[occurs[order]]
 
 
 def _class_names(

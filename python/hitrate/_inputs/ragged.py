@@ -45,17 +45,20 @@ class SampleFiles(Source):
         return len(self.stems)
 
 
-def is_ragged(inputs: Inputs) -> bool:
-    """Whether the labels' samples differ in size, or any argument is files of masks."""
-    arguments = inputs.y_true, *inputs.models.values()
-    first = arguments[inputs.y_true is None]
-    if type(first) in (list, tuple) or (
-        type(first) is np.ndarray and first.dtype.hasobject and first.ndim == 1
-    ):
-        shape = outline(first[0]) if len(first) else ()
-        if shape and any(outline(sample) != shape for sample in first):
-            return all(map(outline, first))
-    return any(type(each) is not np.ndarray and isinstance(each, SampleFiles) for each in arguments)
+def differ_in_size(inputs: Inputs) -> bool:
+    """Whether the labels, or without any the first model, list samples of several shapes."""
+    samples = next(iter(inputs.models.values())) if inputs.y_true is None else inputs.y_true
+    if type(samples) is np.ndarray:
+        if not (samples.dtype.hasobject and samples.ndim == 1):
+            return False
+    elif type(samples) not in (list, tuple):
+        return False
+    first = outline(samples[0]) if len(samples) else ()
+    return bool(first) and any(outline(x) != first for x in samples) and all(map(outline, samples))
+
+
+def has_sample_files(inputs: Inputs) -> bool:
+    return any(isinstance(each, SampleFiles) for each in inputs.named().values())
 
 
 def outline(sample: ArrayLike) -> Shape:

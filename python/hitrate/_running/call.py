@@ -15,7 +15,7 @@ from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import framework_of, is_instance
 from hitrate._inputs.keys import as_tag
 from hitrate._inputs.lazy import BLOCK_ROWS, Source, is_lazy, is_plain
-from hitrate._inputs.ragged import is_ragged
+from hitrate._inputs.ragged import differ_in_size, has_sample_files
 from hitrate._inputs.text import as_labels
 from hitrate._running.blocks import UNKNOWN_LENGTH, count_in_blocks
 from hitrate._running.grid import Grid
@@ -54,13 +54,15 @@ class Call:
     def count(self, accumulators: Sequence[Accumulator], progress: bool | None = None) -> None:
         """Add every row to `accumulators`, which start empty."""
         y_true, models, weight, tags, _ = given = self._given
-        if is_ragged(given):
-            _ragged().count_samples(accumulators, self._judge, given, progress)
-            return
         are_plain = all(map(is_plain, (y_true, weight, *models.values(), *tags.values())))
-        if are_plain and not progress and not self._has_many_sums(given):
+        if differ_in_size(given) or (not are_plain and has_sample_files(given)):
+            _by_samples().count_samples(accumulators, self._judge, given, progress)
+        elif are_plain and not (progress or (tags and self._has_many_sums(given))):
             add_batch(accumulators, self._judge, given)
-            return
+        else:
+            self._count_prepared(accumulators, progress)
+
+    def _count_prepared(self, accumulators: Sequence[Accumulator], progress: bool | None) -> None:
         self._prepare()
         models = self._inputs.models
         is_in_parts = progress or self._streamed or any(map(is_lazy, self._arrays().values()))
@@ -209,7 +211,7 @@ def _is_dask(value: ArrayLike) -> bool:
     return is_instance(value, "dask.array", "Array") and hasattr(value, "to_delayed")
 
 
-def _ragged() -> Any:
+def _by_samples() -> Any:
     return importlib.import_module("hitrate._running.by_samples")
 
 
