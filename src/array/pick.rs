@@ -14,20 +14,17 @@ impl Operand<'_> {
     #[inline(never)]
     pub fn pick<T: Pod>(&self, level: Level, run: Run, classes: &[i32], out: &mut [T]) {
         let (classes, out, last) = (&classes[..run.len], &mut out[..run.len], self.columns.len - 1);
-        let mut done = 0;
-        if let Some(grid) = self.grid(run) {
-            let batches = classes.as_chunks::<PICKED_ROWS>().0.iter().zip(out.as_chunks_mut().0);
-            dispatch!(level, _ => for (at, (classes, out)) in batches.enumerate() {
-                grid.pick(at * PICKED_ROWS, classes, out);
-            });
-            done = run.len - run.len % PICKED_ROWS;
-        }
+        let done = match self.grid(run).filter(|_| run.len >= PICKED_ROWS) {
+            Some(grid) => dispatch!(level, _ => grid.pick(0, classes, out)),
+            None => 0,
+        };
         for row in done..run.len {
             out[row] = self.down(run, (classes[row] as u32 as usize).min(last)).read(row);
         }
     }
 
-    fn grid(&self, run: Run) -> Option<Grid<'_>> {
+    /// For picking from a run again and again, where that can be done in vectors.
+    pub fn grid(&self, run: Run) -> Option<Grid<'_>> {
         let Strip { bytes, offset, stride, swapped } = self.down(run, 0);
         let (last, class_stride) = (self.columns.len - 1, self.columns.stride);
         let (row_stride, class_stride) =
@@ -44,7 +41,7 @@ impl Operand<'_> {
 
 /// A run whose offsets fit 32 bits, and so can be worked out in vectors.
 #[derive(Clone, Copy)]
-struct Grid<'a> {
+pub(crate) struct Grid<'a> {
     bytes: &'a [u8],
     row_stride: u32,
     class_stride: u32,
@@ -52,8 +49,20 @@ struct Grid<'a> {
 }
 
 impl Grid<'_> {
+    /// As [`Operand::pick`], for the run's rows from `first_row`. It only does whole batches, and
+    /// returns how many rows that is.
     #[cfg_attr(optimized, inline(always))]
-    fn pick<T: Pod>(
+    pub fn pick<T: Pod>(self, first_row: usize, classes: &[i32], out: &mut [T]) -> usize {
+        let batches = classes.as_chunks::<PICKED_ROWS>().0.iter().zip(out.as_chunks_mut().0);
+        let rows = batches.len() * PICKED_ROWS;
+        for (at, (classes, out)) in batches.enumerate() {
+            self.pick_batch(first_row + at * PICKED_ROWS, classes, out);
+        }
+        rows
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn pick_batch<T: Pod>(
         self,
         first_row: usize,
         classes: &[i32; PICKED_ROWS],

@@ -3,20 +3,24 @@
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::histogram::widen;
 use super::weigh::sum_of;
 use crate::judge::{Positions, Sides, Stage, Verdicts};
-use crate::simd::{Lane, WORD, bits, count_ones, load};
+use crate::simd::{Lane, Lanes, Word, bits, count_ones, load};
 
 /// Their weight. A row without a prediction agrees with nothing.
 pub(crate) fn agreement(stage: &Stage<'_>, a: &Verdicts<'_>, b: &Verdicts<'_>) -> f64 {
     use Positions::{Bytes, Ints};
     let mut rows = a.marks.counted.clone();
     match (a.positions, b.positions) {
-        (Some(Bytes(a)), Some(Bytes(b))) => keep_agreeing(stage, a, b, &mut rows),
-        (Some(Ints(a)), Some(Ints(b))) => keep_agreeing(stage, a, b, &mut rows),
+        (Some(Bytes(a)), Some(Bytes(b))) => {
+            keep_agreeing(stage, a, b.predictions, b.classes, &mut rows)
+        }
+        (Some(Ints(a)), Some(Ints(b))) => {
+            keep_agreeing(stage, a, b.predictions, b.classes, &mut rows)
+        }
         (Some(Bytes(a)), Some(Ints(b))) | (Some(Ints(b)), Some(Bytes(a))) => {
-            keep_agreeing(stage, a, b, &mut rows);
+            let wide = a.predictions.iter().map(|word| word.map(|byte| byte.to_u32() as i32));
+            keep_agreeing(stage, b, &wide.collect::<Vec<_>>(), a.classes, &mut rows);
         }
         _ => unreachable!("a pair asks for predictions"),
     }
@@ -26,22 +30,26 @@ pub(crate) fn agreement(stage: &Stage<'_>, a: &Verdicts<'_>, b: &Verdicts<'_>) -
     }
 }
 
-fn keep_agreeing<A: Lane, B: Lane>(
+/// The other model has these `predictions` among this many `classes`.
+fn keep_agreeing<L: Lane>(
     stage: &Stage<'_>,
-    a: Sides<'_, A>,
-    b: Sides<'_, B>,
+    own: Sides<'_, L>,
+    predictions: &[Word<L>],
+    classes: usize,
     rows: &mut [u64],
 ) {
     #[cfg_attr(optimized, inline(always))]
-    fn agreeing<S: Simd>(simd: S, a: &[u32; WORD], b: &[u32; WORD], classes: u32) -> u64 {
-        bits!(at by S::u32s::LEN => {
-            let ours: S::u32s = load(simd, a, at);
-            ours.simd_eq(load::<S, S::u32s>(simd, b, at)) & ours.simd_lt(classes)
+    fn agreeing<S: Simd, L: Lane>(simd: S, a: &Word<L>, b: &Word<L>, last: L) -> u64 {
+        // Positions are unsigned, and compare as signed ones with their top bit flipped.
+        bits!(at by Lanes::<S, L>::LEN => {
+            let ours: Lanes<S, L> = load(simd, a, at);
+            ours.simd_eq(load::<S, Lanes<S, L>>(simd, b, at)) & (ours ^ L::MIN).simd_le(last ^ L::MIN)
         })
     }
-    let (classes, mut room_a, mut room_b) = (a.classes.min(b.classes) as u32, [0; WORD], [0; WORD]);
-    let words = a.predictions.iter().zip(b.predictions).zip(rows);
-    dispatch!(stage.level, simd => for ((a, b), rows) in stage.pacer.paced(words, 50) {
-        *rows &= agreeing(simd, widen(simd, a, &mut room_a), widen(simd, b, &mut room_b), classes);
+    let last = own.classes.min(classes).saturating_sub(1) as i64;
+    let last = L::of(last.min(L::of(-1).to_u32().into()));
+    let words = own.predictions.iter().zip(predictions).zip(rows);
+    dispatch!(stage.level, simd => for ((a, b), rows) in stage.pacer.paced(words, 14 * size_of::<L>()) {
+        *rows &= agreeing(simd, a, b, last);
     });
 }

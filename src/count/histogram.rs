@@ -47,14 +47,55 @@ impl Table<u16> {
         let sides =
             if sides.is_loose() && !stays_loose { sides.tightened(stage, counted) } else { sides };
         self.fit(sides.classes, sides.may_grow, in_runs);
+        self.expect((counted.len() * WORD) as u32);
         if sides.classes <= 2 {
             dispatch!(stage.level, simd => self.by_sets::<_, L, 2>(simd, stage.pacer, sides, counted));
         } else if in_runs {
             dispatch!(stage.level, simd => self.by_runs(simd, stage.pacer, sides, counted));
         } else if sides.classes <= MAX_SET_CLASSES {
             dispatch!(stage.level, simd => self.by_sets::<_, L, MAX_SET_CLASSES>(simd, stage.pacer, sides, counted));
+        } else if let Some(Positions::Bytes(sides)) = verdicts.positions
+            && self.layout.shape == Shape::Square
+            && (1..=1 << u16::BITS).contains(&self.recent.len())
+        {
+            dispatch!(stage.level, simd => self.by_short_cells(simd, stage.pacer, sides, counted));
         } else {
             dispatch!(stage.level, simd => self.by_cells(simd, stage.pacer, sides, verdicts));
+        }
+    }
+
+    /// As [`Self::by_cells`], for a square of recent cells that 16 bits can number. Widening bytes
+    /// any further would take as long as the additions do.
+    #[cfg_attr(optimized, inline(always))]
+    fn by_short_cells<S: Simd>(
+        &mut self,
+        simd: S,
+        pacer: &Pacer,
+        sides: Sides<'_, i8>,
+        counted: &[u64],
+    ) {
+        let (layout, lanes) = (self.layout, S::u16s::LEN);
+        let (side, len) = (layout.side as u16, layout.cells() as u16);
+        let copy_starts = S::u16s::from_fn(simd, |row| (row & (layout.copies - 1)) as u16 * len);
+        let spares = S::u16s::from_fn(simd, |row| layout.copies as u16 * len + row as u16);
+        let mut cells = [0u16; WORD];
+        for ((labels, predictions), &counted) in pacer.paced(sides.words(counted), 170) {
+            for at in (0..WORD).step_by(S::u8s::LEN) {
+                let labels = load::<S, S::i8s>(simd, labels, at).bitcast::<S::u8s>().widen();
+                let predictions =
+                    load::<S, S::i8s>(simd, predictions, at).bitcast::<S::u8s>().widen();
+                for (at, label, prediction) in
+                    [(at, labels.0, predictions.0), (at + lanes, labels.1, predictions.1)]
+                {
+                    let line = label.simd_eq(prediction).select(S::u16s::splat(simd, side), label);
+                    let mut cell = line * (side + 1) + prediction.min(side) + copy_starts;
+                    if counted != u64::MAX {
+                        cell = S::mask16s::from_bitmask(simd, counted >> at).select(cell, spares);
+                    }
+                    store(cell, &mut cells, at);
+                }
+            }
+            count_in::<S, S::u16s>(simd, &mut self.recent, &mut cells);
         }
     }
 
@@ -106,31 +147,22 @@ impl Table<u16> {
         let (labels, predictions) = (sides.labels.as_flattened(), sides.predictions.as_flattened());
         let (predictions, counted) = (&predictions[..labels.len()], &counted[..sides.labels.len()]);
         let (mut runs, layout, side) = (Runs::new(), self.layout, self.layout.side as u32);
-        let effort = Runs::WORDS * (60 + 20 * size_of::<L>());
-        for first in pacer.paced((0..counted.len()).step_by(Runs::WORDS), effort) {
-            let borders = runs.find(simd, sides, counted, first);
+        for first in (0..counted.len()).step_by(Runs::WORDS) {
+            let (borders, all_count) = runs.find(simd, pacer, sides, counted, first);
             let runs = borders.iter().zip(&borders[1..]).map(|(&start, &end)| {
                 let row = usize::from(start);
-                let rows = if has_bit(counted, row) { end - start } else { 0 };
-                (labels[row].to_u32(), predictions[row].to_u32(), rows)
+                let rows = if all_count || has_bit(counted, row) { end - start } else { 0 };
+                (labels[row].to_u32(), predictions[row].to_u32(), u32::from(rows))
             });
-            if layout.shape != Shape::Square {
-                runs.for_each(|(label, prediction, rows)| {
-                    self.add_rows(label, prediction, rows.into())
-                });
+            if layout.shape != Shape::Square || self.recent.is_empty() {
+                runs.for_each(|(label, prediction, rows)| self.add_rows(label, prediction, rows));
                 continue;
             }
-            // The usual shape, without a branch: a run that is not counted adds nothing.
-            let cells = self.cells.as_mut_slice();
+            // The usual table, without a branch: a run that is not counted adds nothing.
+            let cells = self.recent.as_mut_slice();
             for (label, prediction, rows) in runs {
                 let at = label.wrapping_mul(side + 1).wrapping_add(prediction.min(side)) as usize;
-                if let Some(cell) = cells.get_mut(at) {
-                    let wrapped;
-                    (*cell, wrapped) = cell.overflowing_add(rows);
-                    if wrapped {
-                        self.overflow.carry(&layout, at);
-                    }
-                }
+                cells.get_mut(at).into_iter().for_each(|cell| *cell += rows);
             }
         }
     }
@@ -151,10 +183,8 @@ impl Table<u16> {
             _ => return self.add_to_map(label, prediction, rows.into()),
         };
         for cell in cells.into_iter().flatten().map(|cell| cell as usize) {
-            let wrapped;
-            (self.cells[cell], wrapped) = self.cells[cell].overflowing_add(rows as u16);
-            if wrapped {
-                self.overflow.carry(&self.layout, cell);
+            if self.cells[cell].add_rows(rows) > 0 {
+                self.overflow.carry(&self.layout, cell, 1);
             }
         }
     }
@@ -197,8 +227,11 @@ impl<C: Cell> Table<C> {
         let copy_starts = S::u32s::from_fn(simd, |row| (row & (layout.copies - 1)) as u32 * len);
         let spares = S::u32s::from_fn(simd, |row| layout.copies as u32 * len + row as u32);
         let [mut cells, mut label_room, mut prediction_room] = [[0u32; WORD]; 3];
+        // The cells that have been asked for, and not yet added to. At first, none is in the table.
+        let mut awaited = [u32::MAX; WORD];
+        let effort = if self.recent.is_empty() { 400 } else { 200 };
         for (at, (&counted, &correct)) in
-            pacer.paced(marks.counted.iter().zip(&marks.correct).enumerate(), 400)
+            pacer.paced(marks.counted.iter().zip(&marks.correct).enumerate(), effort)
         {
             let weights =
                 verdicts.weights.filter(|_| C::WEIGHTED).map_or(&[1.0; WORD], |all| &all[at]);
@@ -225,7 +258,7 @@ impl<C: Cell> Table<C> {
                             );
                         }
                     }
-                    self.add_to_cells(&cells, weights);
+                    self.add_word(simd, &mut cells, &mut awaited, weights);
                 }};
             }
             let mut without_cell = 0;
@@ -256,6 +289,31 @@ impl<C: Cell> Table<C> {
                 self.add_to_map(labels[row], predictions[row], weights[row]);
             }
         }
+        self.add_to_cells(&awaited, &[1.0; WORD]);
+    }
+
+    /// Adds a word's rows to their `cells`, which it may spoil, now or at the next call.
+    #[cfg_attr(optimized, inline(always))]
+    fn add_word<S: Simd>(
+        &mut self,
+        simd: S,
+        cells: &mut Word<u32>,
+        awaited: &mut Word<u32>,
+        weights: &Word<f64>,
+    ) {
+        if !C::WEIGHTED && !self.recent.is_empty() {
+            return count_in::<S, S::u32s>(simd, &mut self.recent, cells);
+        }
+        if size_of_val(self.cells.as_slice()) > MAX_CACHED_TABLE {
+            for &cell in std::hint::black_box(&*cells) {
+                prefetch(Cache::L1, self.cells.as_ptr().wrapping_add(cell as usize).addr());
+            }
+            // Rows all weigh the same, so they can wait a turn for their cells to arrive.
+            if !C::WEIGHTED {
+                std::mem::swap(cells, awaited);
+            }
+        }
+        self.add_to_cells(cells, weights);
     }
 
     #[cfg_attr(optimized, inline(always))]
@@ -265,17 +323,12 @@ impl<C: Cell> Table<C> {
         let table = self.cells.as_mut_slice();
         // Hidden from the compiler, which would pull each cell out of its vector and not load it.
         let cells = std::hint::black_box(cells);
-        if size_of_val(table) > MAX_CACHED_TABLE {
-            for &cell in cells {
-                prefetch(Cache::L1, table.as_ptr().wrapping_add(cell as usize).addr());
-            }
-        }
         for (cells, weights) in
             cells.as_chunks::<ROUND>().0.iter().zip(weights.as_chunks::<ROUND>().0)
         {
             for (&cell, &weight) in cells.iter().zip(weights) {
                 if table.get_mut(cell as usize).is_some_and(|sum| sum.add_row(weight)) {
-                    self.overflow.carry(&self.layout, cell as usize);
+                    self.overflow.carry(&self.layout, cell as usize, 1);
                 }
             }
         }
@@ -290,8 +343,26 @@ impl<C: Cell> Table<C> {
     }
 }
 
+/// Adds 1 to each of these cells. Those beyond the table become its last, which is a spare one.
 #[cfg_attr(optimized, inline(always))]
-pub(super) fn widen<'a, S: Simd, L: Lane>(
+fn count_in<S: Simd, V: SimdBase<S>>(simd: S, table: &mut [u32], cells: &mut Word<V::Element>)
+where
+    V::Element: TryFrom<usize> + Into<u32>,
+{
+    let last: V::Element = (table[1..].len().try_into().ok()).expect("lanes can number the table");
+    for at in (0..WORD).step_by(V::LEN) {
+        store(load::<S, V>(simd, cells, at).min(last), cells, at);
+    }
+    // Hidden from the compiler, which would pull each cell out of its vector and not load it.
+    for &cell in std::hint::black_box(&*cells) {
+        // SAFETY: no cell is above `last`. A check here would be half of the loop.
+        let count = unsafe { table.get_unchecked_mut(cell.into() as usize) };
+        *count = count.wrapping_add(1);
+    }
+}
+
+#[cfg_attr(optimized, inline(always))]
+fn widen<'a, S: Simd, L: Lane>(
     simd: S,
     word: &'a Word<L>,
     room: &'a mut Word<u32>,

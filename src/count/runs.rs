@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use crate::array::Pacer;
 use crate::judge::Sides;
 use crate::simd::{Lane, Lanes, Mask, WORD, Word, bits, load};
 
@@ -28,14 +29,16 @@ impl Runs {
     }
 
     /// The first row of each run in the words from `first`, and then the end of the last run.
+    /// Also returns whether all of their rows are counted.
     #[cfg_attr(optimized, inline(always))]
     pub fn find<S: Simd, L: Lane>(
         &mut self,
         simd: S,
+        pacer: &Pacer,
         sides: Sides<'_, L>,
         counted: &[u64],
         first: usize,
-    ) -> &[u16] {
+    ) -> (&[u16], bool) {
         let words = first..counted.len().min(first + Self::WORDS);
         assert!(
             words.end * WORD <= usize::from(u16::MAX),
@@ -56,13 +59,15 @@ impl Runs {
         }
         let pairs = beside_rows_before(sides.labels, rest.clone())
             .zip(beside_rows_before(sides.predictions, rest.clone()));
-        for (changes, (labels, predictions)) in changes[rest.start - first..].iter_mut().zip(pairs)
-        {
+        let each = changes[rest.start - first..].iter_mut().zip(pairs);
+        for (changes, (labels, predictions)) in pacer.paced(each, 20 * size_of::<L>()) {
             *changes = differing(simd, labels, predictions);
         }
 
         let changes = &mut changes[..words.len()];
-        if counted[words.clone()].iter().any(|&counted| counted != u64::MAX) {
+        let all_count =
+            counted[words.clone()].iter().fold(u64::MAX, |all, rows| all & rows) == u64::MAX;
+        if !all_count {
             // A row that is counted unlike the one before starts a run, and no uncounted one else.
             let mut last_counted = 0;
             for (changes, &counted) in changes.iter_mut().zip(&counted[words.clone()]) {
@@ -73,7 +78,7 @@ impl Runs {
         changes[0] |= 1;
 
         let (mut len, mut row) = (0, (first * WORD) as u16);
-        for &mut mut starts in changes {
+        for &(mut starts) in pacer.paced(changes.iter(), 45) {
             let listed = len + starts.count_ones() as usize;
             loop {
                 // The remainder changes nothing, but shows that there is room.
@@ -89,7 +94,7 @@ impl Runs {
             (len, row) = (listed, row + WORD as u16);
         }
         self.borders[len] = (words.end * WORD) as u16;
-        &self.borders[..=len]
+        (&self.borders[..=len], all_count)
     }
 }
 
@@ -121,7 +126,7 @@ pub(super) fn has_long_runs<S: Simd, L: Lane>(
 fn beside_rows_before<L>(
     side: &[Word<L>],
     words: Range<usize>,
-) -> impl Iterator<Item = (&Word<L>, &Word<L>)> {
+) -> impl ExactSizeIterator<Item = (&Word<L>, &Word<L>)> {
     let before = side.as_flattened()[words.start * WORD - 1..].as_chunks().0;
     side[words].iter().zip(before)
 }

@@ -12,12 +12,17 @@ use crate::{Detail, Sum};
 /// still takes less time than adding the row to a map.
 const BYTES_PER_ROW: usize = 64;
 
+/// The most cells that have [`Table::recent`] ones beside them, which then stay in L2.
+const MAX_RECENT_CELLS: usize = 1 << 17;
+
 /// Rows, or their weight.
 pub(super) trait Cell: Copy + Default + PartialEq {
     const WEIGHTED: bool;
 
     /// Adds a row, and returns whether the cell wrapped round.
     fn add_row(&mut self, weight: f64) -> bool;
+    /// Adds rows without weights, and returns how often the cell wrapped round.
+    fn add_rows(&mut self, rows: u32) -> u32;
     fn sum(self) -> Sum;
     /// The cells as a square's, unless they are weighted.
     fn into_rows(cells: Vec<Self>) -> Vec<u16>;
@@ -30,6 +35,13 @@ impl Cell for u16 {
     fn add_row(&mut self, _: f64) -> bool {
         *self = self.wrapping_add(1);
         *self == 0
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn add_rows(&mut self, rows: u32) -> u32 {
+        let sum = u64::from(*self) + u64::from(rows);
+        *self = sum as u16;
+        (sum >> u16::BITS) as u32
     }
 
     fn sum(self) -> Sum {
@@ -50,6 +62,11 @@ impl Cell for Sum {
         false
     }
 
+    fn add_rows(&mut self, rows: u32) -> u32 {
+        *self += f64::from(rows);
+        0
+    }
+
     fn sum(self) -> Sum {
         self
     }
@@ -64,6 +81,10 @@ pub(super) struct Table<C> {
     /// Each copy's cells, and then a spare one for each row of a word, where the rows that are left
     /// out go. That saves a branch for each row.
     pub cells: Vec<C>,
+    /// Further rows for each of those, or nothing. Adding to 32 bits needs no test for a carry, and
+    /// some processors do it twice as fast, so a small table of many rows counts here.
+    pub recent: Vec<u32>,
+    recent_rows: u32,
     pub overflow: Overflow,
     most_cells: usize,
 }
@@ -79,7 +100,8 @@ impl<C: Cell> Table<C> {
     pub fn new(detail: Detail, rows: usize) -> Self {
         let overflow = Overflow { confusion: detail == Detail::Confusion, pairs: Pairs::default() };
         let most_cells = rows.saturating_mul(BYTES_PER_ROW / size_of::<C>());
-        Self { layout: Layout::EMPTY, cells: Vec::new(), overflow, most_cells }
+        let (cells, recent) = (Vec::new(), Vec::new());
+        Self { layout: Layout::EMPTY, cells, recent, recent_rows: 0, overflow, most_cells }
     }
 
     /// Whether a square of this side would cost next to nothing for each row.
@@ -98,6 +120,27 @@ impl<C: Cell> Table<C> {
         let side = classes.next_multiple_of(step);
         self.layout = Layout::new(side, self.overflow.confusion, in_runs, self.most_cells);
         self.cells = table(self.layout.cells() * self.layout.copies + WORD);
+        let len = self.cells.len();
+        if !C::WEIGHTED && len <= MAX_RECENT_CELLS.min(self.most_cells / BYTES_PER_ROW) {
+            self.recent = vec![0; len];
+        }
+    }
+
+    /// Makes sure that no recent cell can wrap round within this many rows.
+    pub fn expect(&mut self, rows: u32) {
+        self.recent_rows = self.recent_rows.checked_add(rows).unwrap_or_else(|| {
+            self.settle_recent();
+            rows
+        });
+    }
+
+    fn settle_recent(&mut self) {
+        for (at, (cell, rows)) in self.cells.iter_mut().zip(&mut self.recent).enumerate() {
+            let carries = cell.add_rows(std::mem::take(rows));
+            if carries > 0 {
+                self.overflow.carry(&self.layout, at, carries);
+            }
+        }
     }
 
     pub fn drain_into(&mut self, pairs: &mut Pairs) {
@@ -106,6 +149,8 @@ impl<C: Cell> Table<C> {
     }
 
     fn empty_cells(&mut self) {
+        self.settle_recent();
+        self.recent = Vec::new();
         let layout = std::mem::replace(&mut self.layout, Layout::EMPTY);
         let (mut cells, len) = (std::mem::take(&mut self.cells), layout.cells());
         cells.truncate(len * layout.copies);
@@ -143,9 +188,9 @@ impl Overflow {
     /// Takes what a cell lost by wrapping round, unless it is a spare one.
     #[cold]
     #[inline(never)]
-    pub fn carry(&mut self, layout: &Layout, cell: usize) {
+    pub fn carry(&mut self, layout: &Layout, cell: usize, times: u32) {
         if cell < layout.cells() * layout.copies {
-            self.add(layout.pair(cell % layout.cells()), CARRY.into());
+            self.add(layout.pair(cell % layout.cells()), (CARRY * f64::from(times)).into());
         }
     }
 }

@@ -63,18 +63,23 @@ fn scan_with<S: Simd, K: Keys, const GOAL: Goal>(
             }
             run = run.part(done, run.len);
         }
+        let grid = if ranks { operand.grid(run) } else { None };
         let mut pieces = operand.pieces(run, if ranks { lanes.max(PICKED_ROWS) } else { lanes });
         for _ in
             pacer.paced(0..run.len.div_ceil(pieces.rows()), pieces.rows().min(run.len) * row_effort)
         {
             let whole = pieces.next().expect("the pieces were counted");
             if ranks {
-                operand.pick(
-                    simd.level(),
-                    whole,
-                    &ranking.labels[whole.start..],
-                    &mut targets[whole.start..],
-                );
+                let (labels, targets) =
+                    (&ranking.labels[whole.in_block()], &mut targets[whole.start..]);
+                // A piece is too short to pay for a call.
+                let picked = match grid {
+                    Some(grid) => grid.pick(whole.start - run.start, labels, targets),
+                    None => 0,
+                };
+                if picked < whole.len {
+                    operand.pick(simd.level(), whole, labels, targets);
+                }
             }
             let mut piece = whole;
             while piece.len > 0 {
