@@ -7,12 +7,15 @@ FRAMEWORKS := .venvs/frameworks
 NEWEST_VERSION := 3.15
 NEWEST := .venvs/python-$(NEWEST_VERSION)
 OLDEST_KERAS := .venvs/keras-3.10.0
+ON_OLDEST_KERAS := PYTHONPATH=$(abspath $(OLDEST_KERAS)) $(FRAMEWORKS)/bin/pytest
+TF_KERAS := .venvs/tf_keras
 INSTALL := $(TOOLS)/bin/uv pip install --quiet
 CONDA_FORGE := micromamba create --yes --quiet --channel conda-forge
+BROWSER := .venvs/browser
 CORE := python/hitrate/_core.abi3.so
 ACTIONLINT := $(or $(shell command -v actionlint),.venvs/actionlint/bin/actionlint)
 
-.PHONY: demo test test-dependent test-integrations test-packaging lint lint-workflows bench clean
+.PHONY: demo test test-browser test-dependent test-integrations test-packaging lint lint-workflows bench clean
 
 demo: $(CORE)
 	$(DEV)/bin/python examples/digits.py
@@ -21,17 +24,21 @@ test: $(CORE)
 	cargo test
 	$(DEV)/bin/pytest
 
+test-browser: $(CORE) $(BROWSER)/bin/geckodriver
+	BROWSER_PREFIX=$(abspath $(BROWSER)) $(DEV)/bin/pytest tests/browser
+
 test-dependent:
 	tests/dependent/check
 
 # Keras has one back end to a process.
-test-integrations: $(CORE) $(FRAMEWORKS)/.installed $(OLDEST_KERAS)
-	$(FRAMEWORKS)/bin/pytest tests/integrations --ignore tests/integrations/keras_backends
+test-integrations: $(CORE) $(FRAMEWORKS)/.installed $(OLDEST_KERAS) $(TF_KERAS)
+	PYTHONPATH=$(abspath $(TF_KERAS)) $(FRAMEWORKS)/bin/pytest tests/integrations --ignore tests/integrations/keras_backends
 	KERAS_BACKEND=tensorflow $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
 	KERAS_BACKEND=jax $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
 	KERAS_BACKEND=torch $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends
-	KERAS_BACKEND=torch PYTHONPATH=$(abspath $(OLDEST_KERAS)) $(FRAMEWORKS)/bin/pytest tests/integrations/keras_backends \
-		-k 'keras_rule or saved or six'
+	KERAS_BACKEND=tensorflow $(ON_OLDEST_KERAS) tests/integrations/keras_backends/test_keras_models.py
+	KERAS_BACKEND=jax $(ON_OLDEST_KERAS) tests/integrations/keras_backends/test_keras_models.py
+	KERAS_BACKEND=torch $(ON_OLDEST_KERAS) tests/integrations/keras_backends
 
 test-packaging: $(DEV)/.installed $(NEWEST)/bin/python
 	NEWEST_PYTHON=$(abspath $(NEWEST))/bin/python PATH="$(abspath $(TOOLS))/bin:$$PATH" $(DEV)/bin/pytest tests/packaging
@@ -83,10 +90,19 @@ $(FRAMEWORKS)/.installed: pyproject.toml | $(TOOLS)/bin/uv $(FRAMEWORKS)/bin/pyt
 $(OLDEST_KERAS): | $(FRAMEWORKS)/.installed
 	$(INSTALL) --python $(FRAMEWORKS) --no-deps --target $@ $(subst -,==,$(notdir $@))
 
+# Each release of tf_keras is for one of TensorFlow, and would pull in that one's GPU build.
+$(TF_KERAS): $(FRAMEWORKS)/.installed
+	rm -rf $@
+	$(INSTALL) --python $(FRAMEWORKS) --no-deps --target $@ \
+		"tf_keras==$$($(FRAMEWORKS)/bin/python -c 'import tensorflow; print(*tensorflow.__version__.split(".")[:2], "*", sep=".")')"
+
 $(NEWEST)/bin/python: | $(TOOLS)/bin/uv
 	if command -v micromamba >/dev/null; \
 		then $(CONDA_FORGE) --prefix $(abspath $(NEWEST)) python=$(NEWEST_VERSION); \
 		else $(TOOLS)/bin/uv venv --python $(NEWEST_VERSION) $(NEWEST); fi
+
+$(BROWSER)/bin/geckodriver:
+	$(CONDA_FORGE) --prefix $(abspath $(BROWSER)) firefox geckodriver gtk3 alsa-lib
 
 .venvs/actionlint/bin/actionlint:
 	$(CONDA_FORGE) --prefix $(abspath .venvs/actionlint) actionlint
