@@ -68,6 +68,14 @@ fn other_scores_are_refused_with_what_is_wrong() {
 }
 
 #[test]
+fn tied_logits_are_exactly_on_an_edge() {
+    for ties in [3, 5, 15] {
+        let sums = rule(Scale::Logits).tally(&one_row(&vec![0f32; ties])).unwrap().loss.unwrap();
+        assert_eq!(sums.bins[15 / ties - 1].confidence, 1.0 / ties as f64);
+    }
+}
+
+#[test]
 fn smoothed_labels_are_soft() {
     let options = Options { labels: Labels::OneHot, ..rule(Scale::Logits).options().clone() };
     let labels = [0.0f32, 1.0, 0.95, 0.05];

@@ -32,7 +32,7 @@ pub(super) fn of_logits<S: Simd, F: Real>(
         let (share, own) = (1.0 / sum + spoiled, odds(target - top));
         let brier = misfit(sum, own, squares) * share * share * brier_scale(classes);
         half_loss.store_wide(2.0, losses, at);
-        share.store_wide(1.0, confidences, at);
+        (sum + spoiled).store_wide(1.0, confidences, at);
         brier.store_wide(1.0, briers, at);
         let in_range = target.at_least(0.0) & top.at_most(suspicion.highest);
         if in_range.bits() != 0 {
@@ -40,6 +40,8 @@ pub(super) fn of_logits<S: Simd, F: Real>(
             suspects |= (in_range & plain.at_least(least) & plain.at_most(most)).bits() << at;
         }
     }
+    // In `f32`, the 1/5 of five tied logits would fall in the bin above that edge.
+    confidences.iter_mut().for_each(|sum| *sum = 1.0 / *sum);
     suspects
 }
 
