@@ -122,7 +122,7 @@ pub enum Fault {
     #[error("which is not 1, 0 or NaN")]
     NotAHit,
     /// A row that only one of two models ignored.
-    #[error("but the other model counts that row")]
+    #[error("but only one of the models ignores that row")]
     IgnoredByOne,
 }
 

@@ -1,4 +1,4 @@
-"""Format 3's losses, samples, clusters and groups must keep loading. Never write its files again."""
+"""Format 3's losses, samples, clusters and groups must keep loading. Never write them again."""
 
 import json
 import pickle

@@ -18,7 +18,7 @@ __all__ = ["Comparison"]
 
 _COUNTS = ("both", "only_a", "only_b", "neither", "ignored")
 _FIGURES = (
-    *("names", "accuracy_a", "accuracy_b", "difference", "p_value", "count", *_COUNTS),
+    *("names", "k", "accuracy_a", "accuracy_b", "difference", "p_value", "count", *_COUNTS),
     *("agreement", "loss_a", "loss_b", "loss_difference", "kl", "samples", "weighted"),
     "independent",
 )
@@ -36,6 +36,7 @@ class Comparison(ComparisonFigures, Shown):
         independent: False where rows had several axes, like tokens or pixels, or lay in clusters.
             These counts alone then give no `p_value` or `interval()`.
         names: What to call the two models.
+        k: A row was a hit if its label was among this many best classes.
 
     >>> Comparison(both=70, only_a=5, only_b=15, neither=10)
     <Comparison difference=+0.1 p_value=0.0414 count=100>
@@ -72,6 +73,20 @@ class Comparison(ComparisonFigures, Shown):
             f"count={self.count}>"
         )
 
+    def __eq__(self, other: object) -> bool:
+        """Whether the counts are equal, and so is each sum that both have."""
+        if not isinstance(other, Comparison):
+            return NotImplemented
+        sums = zip(self.sums.totals, other.sums.totals, strict=True)
+        return self._table == other._table and all(a == b or None in (a, b) for a, b in sums)
+
+    def __hash__(self) -> int:
+        return hash(self._table)
+
+    @property
+    def _table(self) -> tuple[int, ...]:
+        return *(getattr(self, name) for name in _COUNTS), self.independent
+
     def __add__(self, other: "Comparison") -> "Comparison":
         if not isinstance(other, Comparison):
             return NotImplemented
@@ -80,6 +95,7 @@ class Comparison(ComparisonFigures, Shown):
             **counts,
             independent=self.independent and other.independent,
             names=other.names if self.names == Comparison.names else self.names,
+            k=self.k if self.count else other.k,
             _sums=joined_sums(self, other),
         )
 

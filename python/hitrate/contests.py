@@ -1,8 +1,9 @@
 """`compare` and `rank`: several models on the same rows, each read once."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from hitrate._inputs.arguments import Inputs, labelled, tags_of
+from hitrate._inputs.arguments import Inputs, labelled, tags_of_all
 from hitrate._inputs.checks import IgnoredLabels, Scale, check_positive, check_progress
 from hitrate._inputs.classes import ClassesLike
 from hitrate._inputs.dtypes import ArrayLike
@@ -62,7 +63,7 @@ def compare(
         k, axis, ignore_class, classes, threshold=threshold, ranked=ranked, scores=scores, clip=clip
     )
     models = {"pred_a": pred_a, "pred_b": pred_b}
-    inputs = Inputs(y_true, models, sample_weight, tags_of(cluster=cluster))
+    inputs = Inputs(y_true, models, sample_weight, tags_of_all(cluster=cluster))
     return run_comparison(options, inputs, names, check_progress(progress))[0]
 
 
@@ -87,13 +88,13 @@ def compare_hits(
     0.25
     """
     models = {"hits_a": hits_a, "hits_b": hits_b}
-    inputs = Inputs(None, models, sample_weight, tags_of(cluster=cluster))
+    inputs = Inputs(None, models, sample_weight, tags_of_all(cluster=cluster))
     return run_comparison(_HITS, inputs, names)[0]
 
 
 def rank(
     y_true: ArrayLike,
-    models: Mapping[str, ArrayLike],
+    models: Mapping[Any, ArrayLike],
     sample_weight: ArrayLike = None,
     *,
     k: int = 1,
@@ -112,7 +113,8 @@ def rank(
 
     Args:
         y_true: The labels: class ids, text, or one-hot rows.
-        models: Each model's scores or predicted classes under its name, for up to 1,000 models.
+        models: Each model's scores or predicted classes under its name, a text or an integer.
+            There may be up to 1,000 models.
         sample_weight: A scalar, or an array that matches the rows' leading axes.
         k: A row is a hit if its label is among this many best classes.
         axis: The class axis, by default the last. None says that the models give predicted classes.
@@ -134,12 +136,12 @@ def rank(
     options = Options.checked(
         k, axis, ignore_class, classes, False, "first", threshold, ranked, scores, bins, clip
     )
-    inputs = labelled(y_true, models, sample_weight, tags_of(cluster=cluster))
+    inputs = labelled(y_true, models, sample_weight, tags_of_all(cluster=cluster))
     return run_ranking(options, inputs, check_progress(progress))[0]
 
 
 def rank_hits(
-    models: Mapping[str, ArrayLike], sample_weight: ArrayLike = None, *, cluster: ArrayLike = None
+    models: Mapping[Any, ArrayLike], sample_weight: ArrayLike = None, *, cluster: ArrayLike = None
 ) -> Ranking:
     """`rank` from each model's per-row results, such as an evaluation harness logs.
 
@@ -152,4 +154,4 @@ def rank_hits(
     >>> rank_hits({"small": [1, 0, 0, 1], "large": [1, 1, 1, 0]}).names
     ['large', 'small']
     """
-    return run_ranking(_HITS, Inputs(None, models, sample_weight, tags_of(cluster=cluster)))[0]
+    return run_ranking(_HITS, Inputs(None, models, sample_weight, tags_of_all(cluster=cluster)))[0]

@@ -4,7 +4,7 @@ from hitrate._counting.report import ReportCounts
 from hitrate._counting.reporting import report_of
 from hitrate._counting.rows import RowResults
 from hitrate._counting.totals import Totals
-from hitrate._inputs.arguments import labelled, tags_of
+from hitrate._inputs.arguments import labelled, tags_of_all
 from hitrate._inputs.checks import IgnoredLabels, Scale, Ties, check_positive, check_progress
 from hitrate._inputs.classes import ClassesLike
 from hitrate._inputs.dtypes import ArrayLike
@@ -78,7 +78,7 @@ def evaluate(
     options = Options.checked(
         k, axis, ignore_class, classes, confusion, ties, threshold, ranked, scores, bins, clip
     )
-    inputs = labelled(y_true, {"y_pred": y_pred}, sample_weight, tags_of(by, cluster))
+    inputs = labelled(y_true, {"y_pred": y_pred}, sample_weight, tags_of_all(by, cluster))
     counts = ReportCounts(options)
     with Call(judge_for(options, counts.needs), inputs) as call:
         call.count([counts], check_progress(progress))

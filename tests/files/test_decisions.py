@@ -82,6 +82,18 @@ def test_groups_and_clusters_from_columns(visits, command, file, by):
     assert f"Groups: the column '{by}' of {file}." in " ".join(command(line).out.split())
 
 
+@pytest.mark.parametrize("flags", ["", "--id id"])
+def test_codes_in_a_text_table_stay_as_distinct_as_they_are_written(command, flags):
+    codes = ["3.1", "3.10", "007", "7", "7.0", str(2**60), str(2**60 + 1)]
+    Path("a.csv").write_text(
+        "id,label,code\n" + "".join(f"{at},0,{x}\n" for at, x in enumerate(codes))
+    )
+    Path("b.csv").write_text("id,pred\n" + "".join(f"{at},0\n" for at in range(7)))
+    found = command.json(f"score a.csv b.csv --by a.csv:code --cluster a.csv:code {flags}")
+    assert (set(found["groups"]), found["clusters"]) == (set(codes) - {"7.0"}, 6)
+    assert 7 in hitrate.evaluate([0] * 7, [0] * 7, by=hitrate.open("a.csv:code")).groups
+
+
 def test_groups_from_another_table_pair_as_any_rows_do(visits, command):
     visits[["visit_id", "site"]][::-1].to_csv("sites.csv", index=False)
     line = "score run.csv run.csv --by sites.csv:site"
@@ -89,7 +101,7 @@ def test_groups_from_another_table_pair_as_any_rows_do(visits, command):
     expected = command.json("score run.csv run.csv --by run.csv:site")
     assert command.json(f"{line} --id visit_id") == expected
     command.refuses("score run.csv run.csv --by run.csv", "must be one column")
-    command.refuses("score run.csv run.csv --by file", "run.csv:file")
+    command.refuses("score run.csv run.csv --by site", "run.csv:site")
     visits.assign(site=visits["site"].mask(visits.index == 7)).to_csv("gap.csv", index=False)
     command.refuses("score gap.csv gap.csv --by gap.csv:site", "line 9", "'site'")
 
@@ -167,6 +179,7 @@ def test_rank(command):
     assert command.json(line) == expected.to_dict()
     assert "<img" in Path("page.html").read_text("utf-8")
     command.refuses("rank labels.npy a.npy short.npy", "short.npy of shape (5, 20, 4)")
+    command.refuses("rank a.npy b.npy", "a.npy holds scores", "labels first")
     command.refuses("rank labels.npy a.npy a.npy", "a.npy is listed twice")
 
 

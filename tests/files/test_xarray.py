@@ -27,3 +27,13 @@ def test_coordinates_in_another_order():
 def test_a_last_axis_of_length_1():
     labels, guesses = (xr.DataArray(np.reshape(ids, (2, 1, 1))) for ids in ([0, 1], [0, 0]))
     assert hitrate.accuracy(labels, guesses, axis=None) == 0.5
+
+
+@pytest.mark.parametrize("name", ["sample_weight", "by", "cluster"])
+def test_what_lies_along_a_later_dimension_is_not_taken_for_the_first(name):
+    labels = xr.DataArray([[0, 0], [0, 0]], dims=("sample", "time"))
+    along_time = xr.DataArray([1, 0], dims="time")
+    with pytest.raises(hitrate.InputError, match=f"{name} lies along 'time'"):
+        hitrate.evaluate(labels, labels + 1 - along_time, axis=None, **{name: along_time})
+    weights = along_time.broadcast_like(labels)
+    assert hitrate.accuracy(labels, labels + 1 - along_time, weights, axis=None) == 1

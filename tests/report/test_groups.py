@@ -67,11 +67,16 @@ def test_a_groups_report_is_that_of_its_rows(shape, classes, options, weighted):
         ([0.0, 1.0, -0.0], [0, 1]),
         ([True, False, True], [True, False]),
         (np.array([[7], [8], [7]]), [7, 8]),
-        (np.array([1, "1", 1.0], object), [1, "1"]),
+        (np.array([1, "x", 1.0], object), [1, "x"]),
+        ([2**63 + 1, 5, 2**63 + 1], [2**63 + 1, 5]),
+        (pd.to_datetime(pd.Series(["2020", "2021", "2020"])), ["2020-01-01", "2021-01-01"]),
         (pd.Series(["b", "a", "b"], dtype="category"), ["b", "a"]),
         (pl.Series(["b", "a", "b"]), ["b", "a"]),
         (pd.cut(pd.Series([30, 70, 40]), [0, 50, 99]), ["(0, 50]", "(50, 99]"]),
-        (np.array(["2020-01", "2021-02", "2020-01"], "datetime64[M]"), ["2020-01", "2021-02"]),
+        (
+            np.array(["2020-01", "2021-02", "2020-01"], "datetime64[M]"),
+            ["2020-01-01", "2021-02-01"],
+        ),
         ([datetime.date(2020, 1, day) for day in (1, 2, 1)], ["2020-01-01", "2020-01-02"]),
     ],
 )
@@ -135,6 +140,7 @@ def test_many_groups_of_many_classes_stay_small():
         (pd.Series([pd.NA, "a"], dtype="string"), "no value at row 0"),
         (np.array(["2020", "NaT"], "datetime64[Y]"), "no value at row 1"),
         ([1, 2, 3], "one value for each sample"),
+        ("site", r"frame\['site'\]"),
         ([1], "one value for each sample"),
         ([[1, 2], [1, 2]], "one value for each sample"),
     ],
@@ -155,6 +161,11 @@ def test_a_tag_comes_with_every_batch_or_with_none(name):
         with pytest.raises(InputError, match=f"{name} was given for some batches"):
             evaluator.update_state([0], [0], **second)
         assert evaluator.state_dict() == before
+
+
+def test_a_number_and_its_text_are_no_two_groups():
+    with pytest.raises(InputError, match="both the number 1 and the text '1'"):
+        evaluate([0, 0], [0, 0], by=np.array([1, "1"], object))
 
 
 def test_a_series_in_another_order_is_refused():

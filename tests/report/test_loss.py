@@ -7,6 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from scipy.special import expit, log_softmax, softmax
+from scipy.stats import entropy
 from sklearn import metrics
 
 import hitrate
@@ -301,12 +302,30 @@ def test_agreement_needs_no_labels(a, b, options):
         _ = comparison.verdict
 
 
+@pytest.mark.parametrize("dtype", FLOATS[2:])
+def test_the_kl_of_rounded_probabilities_is_not_their_rounding(dtype):
+    chances = softmax(logits_and_labels(11, (200,), 3, np.float64, spread=1)[0], axis=-1)
+    expected = entropy(chances, chances.astype(dtype).astype(np.float64), axis=-1).mean()
+    found = compare(None, chances, chances.astype(dtype), scores="probabilities").kl
+    assert found == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize(("outside", "other"), [("O", "LOC"), (-100, 1), (255, 1)])
+def test_models_that_both_predict_an_ignored_class_agree(outside, other):
+    predicted = [outside, other, other]
+    options = {"ignore_class": outside, "classes": [other]}
+    assert compare([other] * 3, predicted, predicted, **options).agreement == 1
+    assert compare([other] * 3, predicted, predicted[::-1], ignore_class=outside).agreement == 1 / 3
+
+
 def test_what_two_models_cannot_be_compared_on():
     logits = np.float32([[3, 1, 2.5]])
     with pytest.raises(InputError, match="pred_a has scores for 3 classes, and pred_b for 2"):
         compare(None, logits, logits[:, :2], scores="logits")
     with pytest.raises(InputError, match="Every row of pred_b adds up to 1"):
         compare([0], logits, softmax(logits, axis=-1), scores="logits")
+    with pytest.raises(InputError, match=r"pred_a has 0\.3 .* use threshold"):
+        compare(None, [0.3], [0.4])
     with pytest.raises(InputError, match="need labels"):
         compare(None, logits, logits, ignore_class=-100)
     for masks in (np.arange(6).reshape(2, 3), np.arange(6.0).reshape(2, 3)):

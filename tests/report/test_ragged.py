@@ -1,6 +1,7 @@
 """Lists of sequences or masks of unequal size."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import hitrate
@@ -11,6 +12,7 @@ _random = np.random.default_rng(0)
 LABELS, PREDICTED = _random.integers(4, size=(2, 7, 9))
 LOGITS, WEIGHTS = _random.normal(size=(7, 9, 4)), _random.exponential(size=(7, 9))
 PADDED = np.where(np.arange(9) < np.array(LENGTHS)[:, None], LABELS, -1)
+SCORES, SERIES = pd.DataFrame({"p_1": [0.1, 0.9], "p_0": [0.9, 0.1]}), pd.Series([0, 1])
 WORDS = np.array(["O", "B-PER", "I-PER", "B-LOC"])
 
 
@@ -82,6 +84,12 @@ def test_several_models_and_each_row():
         ([[0, 1], []], [[0, 1], [1]], "sample 1"),
         ([[0, 1], [1]], [[0, 1]], "y_true has 2 samples, and y_pred has 1"),
         ([[0, 1], [1], [0, -3]], [[0, 1], [1], [0, 0]], r"-3 at row \(2, 1\)"),
+        ([[0, 1], [1]], [[0, 1], [1, 1]], "In sample 1"),
+        ([[0, 1], [1]], [np.ones((2, 4)), np.ones((1, 5))], "4 score columns before"),
+        ([np.ones((2, 3), int), np.ones((2, 4), int)], [np.ones((5, 2, 3))] * 2, "axis=1"),
+        ([[0, 1], [0]], [SCORES, SCORES[:1]], "list of DataFrames"),
+        ([[0, 1], [0, 1]], [SCORES, SCORES], "list of DataFrames"),
+        ([SERIES, SERIES[:1]], [SERIES[::-1], SERIES[:1]], "In sample 0, .* different orders"),
         ([0, 1], [[0.1, 0.9], [0.3]], "y_pred is ragged"),
     ],
 )

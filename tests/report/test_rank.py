@@ -28,6 +28,7 @@ def contest(shape):
         ((900,), {}),
         ((900,), {"k": 2, "scores": "logits"}),
         ((900,), {"sample_weight": np.arange(900) % 4}),
+        ((900,), {"sample_weight": np.arange(900) % 4 > 0}),
         ((900,), {"cluster": np.arange(900) % 30}),
         ((40, 25), {"scores": "logits", "ignore_class": 0, "sample_weight": np.arange(40)}),
     ],
@@ -58,6 +59,13 @@ def test_hits_rank_as_their_models_do():
     assert rank_hits(hits).to_dict() == rank(labels, models).to_dict()
 
 
+def test_models_may_be_numbered_and_long_paths_keep_what_differs():
+    assert rank([0, 1], {np.int64(10): [0, 0], 20: [0, 1]}).accuracy == {20: 1, 10: 0.5}
+    paths = [f"checkpoints/run-2024/epoch_{at}/predictions.npy" for at in range(2)]
+    lines = str(rank([0], dict.fromkeys(paths, (0,)))).splitlines()
+    assert [line.split()[0] for line in lines[1:3]] == ["epoch_0", "epoch_1"]
+
+
 def test_the_table():
     hits = {"old": [1] * 50 + [0] * 50, "new": [1] * 80 + [0] * 20, "next": [1] * 78 + [0] * 22}
     assert str(rank_hits(hits)).splitlines() == [
@@ -81,10 +89,10 @@ def test_without_a_test_every_model_is_tied_and_the_table_says_why():
 
 
 def test_an_error_names_its_model_as_text():
-    with pytest.raises(InputError, match=r"the model '\{k\}' has 0.5 at row 1"):
+    with pytest.raises(InputError, match=r"models\['\{k\}'\] has 0.5 at row 1"):
         rank([0, 1], {"y_true": [0, 1], "{k}": [0, 0.5]})
     with pytest.raises(
-        InputError, match=r"the model 'a' of shape \(2,\) does not fit the model 'b'"
+        InputError, match=r"models\['a'\] of shape \(2,\) does not fit models\['b'\]"
     ):
         rank_hits({"a": [0, 1], "b": [1]})
     with pytest.raises(InputError, match="no model named 'c'"):

@@ -151,11 +151,35 @@ def test_samples_that_do_not_vary():
     same = compare_hits(right, right)
     assert (same.p_value, same.interval(), same.verdict) == (1, (0, 0), "unclear")
     assert compare_hits(right + 1, right).verdict == "worse"
-    assert compare_hits(right[:2] + 1, right[:2]).verdict == "unclear"
+    assert compare_hits(right[:2] + 1, right[:2]).verdict == "worse"
+
+
+@pytest.mark.parametrize("weight", [1, 0.1, True])
+def test_equal_weights_keep_the_exact_test(weight):
+    a, b, kept = np.ones(120), np.arange(120) >= 4, np.arange(120) < 100
+    plain, weighted = compare_hits(a[kept], b[kept]), compare_hits(a, b, kept * weight)
+    assert (weighted.p_value, weighted.interval()) == (0.125, plain.interval())
+
+
+def test_unlike_comparisons_neither_add_nor_are_equal():
+    labels, a, b = (each[:, 0] for each in sequences(6))
+    top_2 = compare(labels, a, b, k=2, names=("x", "y"))
+    assert ("top-2 accuracy of A" in str(top_2), (Comparison() + top_2).k) == (True, 2)
+    for other in (compare(labels, a, b), compare(labels, b, a, k=2, names=("y", "x"))):
+        with pytest.raises(InputError, match="do not add"):
+            top_2 + other
+    assert compare(None, a, b) != compare(None, a, a) == compare(None, b, b)
+
+
+def test_a_cluster_is_one_however_its_number_is_written():
+    evaluator = Evaluator()
+    for cluster in ([1, 2, 2**63 + 1], ["1", "2.0", "007"], [7.0, 2**63 + 2, 2**63 + 1]):
+        evaluator.update_state([0, 0, 0], [0, 1, 0], cluster=cluster)
+    assert evaluator.result().clusters == 6
 
 
 def test_without_two_clusters_there_is_no_interval_and_no_verdict():
-    report = evaluate([0, 1, 1], [0, 1, 0], cluster="one patient")
+    report = evaluate([0, 1, 1], [0, 1, 0], cluster=["one patient"] * 3)
     assert np.isnan(report.interval()).all()
     assert "No interval: one cluster" in str(report)
     for untested in (compare_hits([[1, 1, 1]], [[0, 0, 0]]), Comparison(9, 50, independent=False)):
@@ -213,7 +237,7 @@ def test_without_clusters_the_state_stays_a_few_sums():
     assert len(str(evaluator.state_dict())) < 1500
 
 
-@pytest.mark.parametrize("by", [None, "all"])
+@pytest.mark.parametrize("by", [None, 7])
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("shape", [(2**20 + 5, 2), (70_000, 37), (3, 900_001)])
 def test_many_or_long_samples(shape, order, by):

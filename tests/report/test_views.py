@@ -155,7 +155,7 @@ def test_a_comparison_as_a_dict():
         **{"accuracy_a": 0.25, "accuracy_b": 0.75, "difference": 0.5},
         **{"p_value": None, "interval": [None, None], "independent": False},
         **{"count": 4, "both": 1, "only_a": 0, "only_b": 2, "neither": 1, "ignored": 3},
-        **{"names": ["A", "B"], "weighted": False},
+        **{"names": ["A", "B"], "k": 1, "weighted": False},
         **dict.fromkeys(("agreement", "kl", "loss_a", "loss_b", "loss_difference")),
         **dict.fromkeys(("loss_interval", "samples", "verdict")),
     }

@@ -84,10 +84,11 @@ class JointCounts:
             ignored=a["ignored"],
             independent=self._is_independent(),
             names=names,
+            k=self._options.k[0],
             _sums=sums,
         )
 
-    def ranking(self, names: Sequence[str]) -> Ranking:
+    def ranking(self, names: Sequence[str | int]) -> Ranking:
         totals = self._checked_totals()
         (rows, weight), first, options = totals[0]["counted"], totals[0], self._options
         fits = [Fit.of(tally, weight, options.bins) for tally in self._tallies.values()]

@@ -16,7 +16,7 @@ from hitrate._figures.loss import Fit
 from hitrate._figures.spread import EXACT, SAMPLES, kish_size
 from hitrate._inputs.checks import Label
 from hitrate._inputs.dtypes import Array
-from hitrate._inputs.keys import Key
+from hitrate._inputs.keys import Key, check_distinct_names
 from hitrate._scoring.logits import check_logits
 from hitrate._scoring.numbering import Numbering
 from hitrate.report import Report
@@ -39,6 +39,7 @@ def report_of(counts: ReportCounts) -> Report:
     reports = _Reports(counts, classes, ignored, positions)
     groups = None
     if "by" in (counts.content.tags or ()):
+        check_distinct_names(counts.groups)
         each = ((key, reports.of(key, tally)) for key, tally in counts.groups.items())
         groups = dict(sorted(each, key=_worst_first))
     report = reports.of(None, counts.tally, groups)
@@ -113,7 +114,9 @@ def _worst_first(entry: tuple[Key, Report]) -> tuple[Any, ...]:
     return report.accuracy if report.count else math.inf, -report.count, isinstance(key, str), key
 
 
-def _sorted_words(counts: ReportCounts, is_label: Array, is_predicted: Array) -> tuple[Sequence[Label], Array]:
+def _sorted_words(
+    counts: ReportCounts, is_label: Array, is_predicted: Array
+) -> tuple[Sequence[Label], Array]:
     """The classes in order, and their positions. Words of only ignored rows are none."""
     if counts.checks_spellings and not (is_label & is_predicted).all():
         check_spellings(*words_by_side(counts.words, counts.tally, counts.options.ranked))

@@ -40,8 +40,13 @@ class PairSums(NamedTuple):
     spreads: Array | None = None
     clusters: Clusters | None = None
 
+    @property
+    def totals(self) -> tuple[float | None, ...]:
+        """The fields that simply add."""
+        return self[:8]
 
-@dataclass(frozen=True, repr=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class ComparisonFigures:
     """The data of a `hitrate.Comparison`, which documents it."""
 
@@ -51,8 +56,9 @@ class ComparisonFigures:
     neither: int = 0
     ignored: int = 0
     independent: bool = True
-    names: tuple[str, str] = field(default=("A", "B"), compare=False, kw_only=True)
-    _sums: PairSums | None = field(default=None, compare=False, kw_only=True)
+    names: tuple[str, str] = field(default=("A", "B"), kw_only=True)
+    k: int = field(default=1, kw_only=True)
+    _sums: PairSums | None = field(default=None, kw_only=True)
 
     @property
     def sums(self) -> PairSums:
@@ -95,7 +101,7 @@ class ComparisonFigures:
         """B's accuracy less A's."""
         if not (self.has_labels and self.count):
             return math.nan
-        if self.weighted:
+        if self.weighted and not self.is_counted:
             return self._spread(DIFFERENCE).mean
         return (self.only_b - self.only_a) / self.count
 
@@ -126,14 +132,15 @@ class ComparisonFigures:
 
     @property
     def is_counted(self) -> bool:
-        """Whether the four counts say all about the accuracies: plain rows, without weights."""
-        return self.independent and self.has_labels and not self.weighted
+        """Whether the four counts say all about the accuracies: plain rows of equal weight."""
+        are_equal = not self.weighted or self._spread(DIFFERENCE).has_equal_weights(self.count)
+        return self.independent and self.has_labels and are_equal
 
     @property
     def p_value(self) -> float:
         """The two-sided test of whether the models are equally accurate.
 
-        It is McNemar's exact test for plain rows without weights, and otherwise a paired t-test.
+        It is McNemar's exact test for plain rows of equal weight, and otherwise a paired t-test.
         """
         if self.is_counted and self.count:
             return mcnemar(self.only_a, self.only_b)
@@ -180,11 +187,17 @@ def joined_sums(one: ComparisonFigures, other: ComparisonFigures) -> PairSums:
     if not (one.count and other.count):
         return one.sums if one.count or not other._sums else other.sums
     ours, theirs = one.sums, other.sums
-    if one.has_labels != other.has_labels or bool(ours.clusters) != bool(theirs.clusters):
-        fact = "Comparisons add only if both have labels or neither does, and likewise clusters."
-        raise InputValueError("unlike", fact)
+    differences = {
+        "k": one.k != other.k,
+        "names": len({one.names, other.names} - {ComparisonFigures.names}) > 1,
+        "having labels": one.has_labels != other.has_labels,
+        "having clusters": bool(ours.clusters) != bool(theirs.clusters),
+    }
+    for what in filter(differences.get, differences):
+        raise InputValueError("unlike", "Comparisons that differ in {what} do not add.", what=what)
     totals: list[Any] = [
-        None if a is None or b is None else a + b for a, b in zip(ours[:8], theirs[:8], strict=True)
+        None if a is None or b is None else a + b
+        for a, b in zip(ours.totals, theirs.totals, strict=True)
     ]
     sums = PairSums(*totals)._replace(weighted=ours.weighted or theirs.weighted)
     has_loss = sums.divergence is not None

@@ -3,7 +3,7 @@
 import itertools
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from hitrate._figures.spread import SAMPLES, Spread
 from hitrate._figures.statistics import SIGNIFICANCE, holm, mcnemar, wilson
 from hitrate._inputs.dtypes import Array
 from hitrate.errors import InputValueError, listed
+
+Name: TypeAlias = Any
+"""A text, or a whole number such as an epoch."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +31,7 @@ class RankingFigures:
         effective_size: The number of unweighted rows that would give the same precision.
     """
 
-    given: list[str]
+    given: list[Name]
     shares: list[float]
     fits: list[Fit] | None
     hit_by_both: Array
@@ -42,13 +45,13 @@ class RankingFigures:
     clustered: bool
 
     @cached_property
-    def accuracy(self) -> dict[str, float]:
+    def accuracy(self) -> dict[Name, float]:
         """Each model's accuracy under its name, best first."""
         order = sorted(range(len(self.given)), key=self.shares.__getitem__, reverse=True)
         return {self.given[at]: self.shares[at] for at in order}
 
     @property
-    def names(self) -> list[str]:
+    def names(self) -> list[Name]:
         """The models' names, best first. Equal ones stay in the order that they were given."""
         return list(self.accuracy)
 
@@ -58,33 +61,33 @@ class RankingFigures:
         return None if self.independent or self.spreads is None else int(self.spreads[SAMPLES])
 
     @property
-    def loss(self) -> dict[str, float] | None:
+    def loss(self) -> dict[Name, float] | None:
         """Each model's mean cross-entropy. It and the next three are None without `scores`."""
         return self._of_fits("loss")
 
     @property
-    def perplexity(self) -> dict[str, float] | None:
+    def perplexity(self) -> dict[Name, float] | None:
         """The exponential of each model's loss."""
         return self._of_fits("perplexity")
 
     @property
-    def brier(self) -> dict[str, float] | None:
+    def brier(self) -> dict[Name, float] | None:
         """Each model's Brier score."""
         return self._of_fits("brier")
 
     @property
-    def ece(self) -> dict[str, float] | None:
+    def ece(self) -> dict[Name, float] | None:
         """Each model's expected calibration error."""
         return self._of_fits("ece")
 
     @cached_property
-    def tied_with_best(self) -> list[str]:
+    def tied_with_best(self) -> list[Name]:
         """The best model, and those that no test at the 5% level shows to be worse."""
         best = self.names[0]
         return [name for name in self.names if not self.p_value(best, name) < SIGNIFICANCE]
 
     def interval(
-        self, name: str, level: float = 0.95, *, of: Literal["accuracy", "loss"] = "accuracy"
+        self, name: Name, level: float = 0.95, *, of: Literal["accuracy", "loss"] = "accuracy"
     ) -> tuple[float, float]:
         """A confidence interval for one model, as its own report would give it.
 
@@ -103,7 +106,7 @@ class RankingFigures:
         spread = Spread.at(self.spreads, at)
         return spread.share_interval(self.shares[at], self.effective_size, level)
 
-    def p_value(self, a: str, b: str) -> float:
+    def p_value(self, a: Name, b: Name) -> float:
         """The paired test of whether two models are equally accurate, as `compare` makes it.
 
         Holm's correction over all pairs keeps the chance of any false finding at the test's level.
@@ -119,23 +122,24 @@ class RankingFigures:
     def _p_values(self) -> dict[tuple[int, int], float]:
         models, both = len(self.given), self.hit_by_both.tolist()
         pairs = list(itertools.combinations(range(models), 2))
-        if self.independent and self.count and not self.weighted:
+        are_equal = not self.weighted or Spread.at(self.spreads, 0).has_equal_weights(self.count)
+        if self.independent and self.count and are_equal:
             each = [mcnemar(both[a][a] - both[a][b], both[b][b] - both[a][b]) for a, b in pairs]
         else:
             each = [Spread.at(self.spreads, models + at).p_value for at in range(len(pairs))]
         return dict(zip(pairs, holm(np.array(each)).tolist(), strict=True))
 
     @cached_property
-    def _positions(self) -> dict[str, int]:
+    def _positions(self) -> dict[Name, int]:
         return dict(zip(self.given, itertools.count()))
 
-    def _position(self, name: str) -> int:
+    def _position(self, name: Name) -> int:
         if name not in self._positions:
             fact = "There is no model named {name!r}. The models are {names}."
             raise InputValueError("option", fact, name=name, names=listed(self.given))
         return self._positions[name]
 
-    def _of_fits(self, figure: str) -> dict[str, float] | None:
+    def _of_fits(self, figure: str) -> dict[Name, float] | None:
         if self.fits is None:
             return None
         fits = (self.fits[self._position(name)] for name in self.accuracy)

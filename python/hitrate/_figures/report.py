@@ -140,8 +140,10 @@ class ReportFigures(ClassFigures):
             k: One of the report's values of k, for the interval of that top-k accuracy.
         """
         depths = [1, *(each for each in self.top_k if each > 1)]
-        if check_positive(k, "k") not in (depths if of == "accuracy" else [1]):
-            raise must("k", f"be one that was counted for {of} ({listed(depths)})", k)
+        if check_positive(k, "k") > 1 and of != "accuracy":
+            raise must("k", "be 1 for anything but the accuracy", k)
+        if k not in depths:
+            raise must("k", f"be one that was counted ({listed(depths)})", k)
         if of == "accuracy":
             share = self.top_k[k] if k > 1 else self.accuracy
             if self.independent:

@@ -54,6 +54,9 @@ class Spread(NamedTuple):
         residual = residual if residual > _ROUNDING * self.square else 0.0
         return size / (size - 1) * residual / self.weight / self.weight
 
+    def has_equal_weights(self, samples: int) -> bool:
+        return math.isclose(self.size, samples, rel_tol=1e-12)
+
     def interval(self, level: float) -> tuple[float, float]:
         """Student's interval for the mean."""
         level, variance = check_level(level), self.variance
@@ -77,8 +80,8 @@ class Spread(NamedTuple):
         """The two-sided t-test of whether the mean is 0."""
         if math.isnan(variance := self.variance):
             return math.nan
-        if not variance:  # Every sample has the same mean, and only the sign test is left.
-            return min(1.0, math.pow(2, 1 - self.size)) if self.total else 1.0
+        if not variance:
+            return 0.0 if self.total else 1.0
         return 2 * _core.student_tail(abs(self.mean) / math.sqrt(variance), self.size - 1)
 
     def _t(self, level: float) -> float:

@@ -78,6 +78,16 @@ def labelled(
     return Inputs(y_true, models, sample_weight, tags)
 
 
+def tags_of_all(by: ArrayLike = None, cluster: ArrayLike = None) -> dict[str, ArrayLike]:
+    """For a call that has all the rows, where one text for all is likely a column's name."""
+    tags = tags_of(by, cluster)
+    for name in (name for name, tag in tags.items() if isinstance(tag, str)):
+        fact = "{argument} is the one text {text!r}, and it needs a value for each sample."
+        fix = "If that names a column, pass the column itself, as in frame[{text!r}]."
+        raise InputTypeError("dtype", fact, fix, argument=name, text=tags[name])
+    return tags
+
+
 def tags_of(by: ArrayLike = None, cluster: ArrayLike = None) -> dict[str, ArrayLike]:
     tags = {} if by is None else {"by": by}
     return tags if cluster is None else {**tags, "cluster": cluster}

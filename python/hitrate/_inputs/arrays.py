@@ -91,6 +91,14 @@ def check_readable(ops: Framework, tensor: Tensor, argument: str) -> None:
 
 
 def _from_list(items: list[Any] | tuple[Any, ...], argument: str) -> Array:
+    if items and any(hasattr(type(items[0]), names) for names in ("columns", "dims")):
+        raise InputTypeError(
+            "dtype",
+            "{argument} is a list of {type}s, whose names a list would lose.",
+            "Pass a list of arrays, as from .to_numpy(), each with its columns and axes in order.",
+            argument=argument,
+            type=type(items[0]).__name__,
+        )
     if items and (getattr(items[0], "ndim", 0) > 0 or framework_of(items[0]) is not None):
         # Each array in a list gets the same checks as one passed alone.
         items = [as_array(item, argument) for item in items]

@@ -7,7 +7,7 @@ from typing import Any
 from hitrate._inputs.arguments import NOT_MODELS
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import is_instance
-from hitrate.errors import InputValueError
+from hitrate.errors import InputValueError, listed
 
 
 def by_dimension_names(arguments: Mapping[str, ArrayLike]) -> Mapping[str, ArrayLike]:
@@ -19,6 +19,18 @@ def by_dimension_names(arguments: Mapping[str, ArrayLike]) -> Mapping[str, Array
         _check_coordinates(*one, *other)
     # `axis` refers to the predictions, so they stay as they are.
     first = named[min(named, key=NOT_MODELS.__contains__)]
+    rows = [dim for dim in first.dims if dim in named.get("y_true", first).dims]
+    for name in (name for name in named if name in NOT_MODELS and name != "y_true"):
+        shared = {dim for dim in named[name].dims if dim in rows}
+        if shared != set(rows[: len(shared)]):
+            raise InputValueError(
+                "shapes",
+                "{argument} lies along {dims}, and must match the first of the dimensions {rows}.",
+                "Transpose the predictions or, for weights, pass weights.broadcast_like(labels).",
+                argument=name,
+                dims=listed(named[name].dims),
+                rows=listed(rows),
+            )
     return {**arguments, **{name: _in_order_of(first, each) for name, each in named.items()}}
 
 

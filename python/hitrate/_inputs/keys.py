@@ -1,7 +1,9 @@
 """The values of `by` and `cluster`: a number or a text for each sample, as codes."""
 
+import datetime
+import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +19,7 @@ Key: TypeAlias = str | int | float
 MOST_GROUPS = 100_000
 
 _LOOKED_AT, _SMALL = 256, 4096
+_NUMBER = r"(0|-?[1-9][0-9]{0,39})(?:\.0|(\.[0-9]+))?"
 
 
 class Keys(NamedTuple):
@@ -35,6 +38,8 @@ def as_tag(value: ArrayLike, argument: str) -> Array | Text:
         if not (column.codes < 0).any() and len(column.categories) <= MOST_GROUPS:
             return Text(column.codes, column.categories.tolist())
     found = numbered(value, argument)
+    if type(value) in (list, tuple) and found.dtype.kind == "f":  # NumPy rounds 64-bit hashes.
+        return numbered(np.array(value, object), argument)
     if isinstance(found, Text) or found.dtype.kind != "V":
         return found
     return computable(as_array(found, argument))
@@ -82,12 +87,11 @@ def _as_keys(tag: Array | Text, argument: str) -> Keys:
         codes, given = tag.codes, tag.words
     else:
         codes, firsts = _core.factorize(np.ascontiguousarray(tag))
-        given = tag[firsts].tolist()
-        if tag.dtype.kind in "mM":  # As a list, some of their units are bare integers.
-            given = [None if np.isnat(time) else str(time) for time in tag[firsts]]
-    if set(map(type, given)) in ({str}, {int}):
-        return Keys(codes, given)
-    values = list(map(_as_key, given))
+        given = tag[firsts].tolist() if tag.dtype.kind not in "mM" else list(tag[firsts])
+    are_keys = set(map(type, given)) in ({str}, {int})
+    values: list[Any] = given if are_keys else list(map(_as_key, given))
+    if argument == "cluster":  # No cluster is ever named, so 7 and "7" can simply be one.
+        values = list(map(by_value, values))
     is_needed = argument != "id" and None in values
     if is_needed and (missing := np.array([v is None for v in values]).take(codes)).any():
         raise InputValueError(
@@ -98,8 +102,29 @@ def _as_keys(tag: Array | Text, argument: str) -> Keys:
             row=(int(missing.argmax()),),
         )
     positions = {value: at for at, value in enumerate(dict.fromkeys(values))}
+    if len(positions) == len(values) and None not in positions:
+        return Keys(codes, values)
     recoded = np.array([positions[value] for value in values], np.int32).take(codes)
     return Keys(recoded, ["" if value is None else value for value in positions])
+
+
+def by_value(word: Any) -> Any:
+    """The number that a text spells, unless other texts may mean other things by it.
+
+    >>> [by_value(word) for word in ("7", "7.0", "007", "3.1", "3.10")]
+    [7, 7, '007', 3.1, '3.10']
+    """
+    if not (isinstance(word, str) and (number := re.fullmatch(_NUMBER, word))):
+        return word
+    if number[2] is None:
+        return int(number[1])
+    return float(word) if repr(float(word)) == word else word
+
+
+def check_distinct_names(groups: Collection[Key]) -> None:
+    for key in (key for key in groups if not isinstance(key, str) and str(key) in groups):
+        fact = "{argument} has both the number {key} and the text '{key}'."
+        raise InputValueError("spelling", fact, "Use one or the other.", argument="by", key=key)
 
 
 def check_group_count(count: int) -> None:
@@ -115,6 +140,12 @@ def check_group_count(count: int) -> None:
 
 def _as_key(value: Any) -> Key | None:
     """A JSON value, or None for a missing one. Dates, ranges and the like become their text."""
+    if isinstance(value, datetime.date) and not getattr(value, "tzinfo", None) and value == value:
+        value = np.datetime64(value)
+    if isinstance(value, np.datetime64) and not np.isnat(value):  # The same in any unit.
+        return str(np.datetime_as_string(value, unit="auto"))
+    if isinstance(value, np.timedelta64) and not np.isnat(value):
+        return str(value)
     value = value.item() if isinstance(value, np.generic) else value
     if value is None or value is getattr(sys.modules.get("pandas"), "NA", None) or value != value:
         return None

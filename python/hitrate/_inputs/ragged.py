@@ -1,5 +1,6 @@
 """Samples of unequal size: lists of sequences or masks, and folders of images."""
 
+import itertools
 from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.dtypes import Array, ArrayLike, Shape
+from hitrate._inputs.frameworks import is_instance
 from hitrate._inputs.lazy import Block, Source
 from hitrate.errors import InputValueError
 
@@ -59,6 +61,24 @@ def differ_in_size(inputs: Inputs) -> bool:
 
 def has_sample_files(inputs: Inputs) -> bool:
     return any(isinstance(each, SampleFiles) for each in inputs.named().values())
+
+
+def check_listed_indexes(inputs: Inputs) -> None:
+    """Lists of pandas Series lose their indexes, which must therefore agree."""
+    lists = {
+        name: each
+        for name, each in inputs.named().items()
+        if type(each) in (list, tuple) and each and is_instance(each[0], "pandas", "Series")
+    }
+    for (one, ours), (other, theirs) in itertools.combinations(lists.items(), 2):
+        for at, (a, b) in enumerate(zip(ours, theirs, strict=False)):
+            if len(a) == len(b) and not a.index.equals(b.index) and a.index.isin(b.index).all():
+                raise InputValueError(
+                    "row_order",
+                    f"In sample {{sample}}, {{{one}}} and {{{other}}} are in different orders.",
+                    "Put one in the order of the other's index, as with reindex.",
+                    sample=at,
+                )
 
 
 def outline(sample: ArrayLike) -> Shape:

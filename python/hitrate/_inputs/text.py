@@ -104,7 +104,7 @@ def numbered(value: ArrayLike, argument: str) -> Array | Text:
             "dtype",
             "{argument} holds lists, arrays or the like where single values belong. " + ACCEPTED,
             "For a column of rows of scores, try np.stack(column). "
-            "For sequences of unequal length, pass column.tolist().",
+            "For sequences of unequal length, pass column.to_list().",
             argument=argument,
         ) from error
     return Text(codes.reshape(array.shape), flat[firsts].tolist())

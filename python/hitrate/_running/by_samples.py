@@ -12,6 +12,7 @@ from hitrate._counting.accumulator import Accumulator, add_batch
 from hitrate._inputs.arguments import TAGS, Inputs, Place
 from hitrate._inputs.arrays import as_array
 from hitrate._inputs.dtypes import Array, ArrayLike
+from hitrate._inputs.frameworks import framework_of
 from hitrate._inputs.keys import as_tag, check_tag
 from hitrate._inputs.lazy import Source
 from hitrate._inputs.ragged import SampleFiles, outline
@@ -82,11 +83,12 @@ def _common_length(
 
 
 def _hold_classes(given: Inputs) -> bool:
-    """A last axis whose length varies is no class axis."""
-    return all(
-        len({shape[-1:] for shape in map(outline, samples) if 0 not in shape}) > 1
-        for samples in given.models.values()
-    )
+    """Whether predictions have the labels' axes, and the last varies, which no class axis does."""
+    arguments = [x for name, x in given.named().items() if name not in ("sample_weight", *TAGS)]
+    shapes = [set(map(outline, each)) for each in arguments]
+    # An empty list does not show how many axes its like have.
+    axes = {len(shape) for each in shapes for shape in each if 0 not in shape}
+    return len(axes) == 1 and len({shape[-1:] for shape in shapes[0] if len(shape) in axes}) > 1
 
 
 def _stacks(arguments: Mapping[str, ArrayLike], count: int) -> Iterator[_Stack]:
@@ -126,8 +128,11 @@ def _decoded(arguments: Mapping[str, ArrayLike], count: int) -> Iterator[_Stack]
 
 def _stacked(entries: list[ArrayLike], name: str) -> ArrayLike:
     first, *others = entries
-    is_view = not others and type(first) not in (list, tuple) and not hasattr(first, "to_numpy")
-    if is_view and len(outline(first)) > 1:
+    if (
+        not others
+        and (type(first) is np.ndarray or framework_of(first))
+        and len(outline(first)) > 1
+    ):
         return first[None]
     if name == "sample_weight":
         return as_array(entries, name)
@@ -152,4 +157,4 @@ def _locate(
             "ours": outline(entries["y_true"][0]),
             "theirs": outline(entries[str(error.argument)][0]),
         }
-        error.fix = "" if "{other_axis}" not in error.fix else error.fix
+        error.fix = error.fix if "{other_axis}" in error.fix else ""

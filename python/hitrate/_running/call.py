@@ -15,7 +15,7 @@ from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.frameworks import framework_of, is_instance
 from hitrate._inputs.keys import as_tag
 from hitrate._inputs.lazy import BLOCK_ROWS, Source, is_lazy, is_plain
-from hitrate._inputs.ragged import differ_in_size, has_sample_files
+from hitrate._inputs.ragged import check_listed_indexes, differ_in_size, has_sample_files
 from hitrate._inputs.text import as_labels
 from hitrate._running.blocks import UNKNOWN_LENGTH, count_in_blocks
 from hitrate._running.grid import Grid
@@ -54,6 +54,8 @@ class Call:
     def count(self, accumulators: Sequence[Accumulator], progress: bool | None = None) -> None:
         """Add every row to `accumulators`, which start empty."""
         y_true, models, weight, tags, _ = given = self._given
+        if type(y_true) in (list, tuple, type(None)):
+            check_listed_indexes(given)
         are_plain = all(map(is_plain, (y_true, weight, *models.values(), *tags.values())))
         if differ_in_size(given) or (not are_plain and has_sample_files(given)):
             _by_samples().count_samples(accumulators, self._judge, given, progress)

@@ -1,6 +1,7 @@
 """A call with several models, from Python or from the command."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 
 from hitrate._counting.joint import JointCounts
 from hitrate._inputs.arguments import Inputs
@@ -41,12 +42,14 @@ def run_ranking(
     given = inputs.models
     if not isinstance(given, Mapping):
         raise must("models", "map each name to its predictions", type(given), InputTypeError)
-    names = [str(name) for name in given]
-    if not 1 <= len(set(names)) == len(names) <= MOST_MODELS:
-        raise must("models", f"have from 1 to {MOST_MODELS:,} distinct names", len(set(names)))
+    names = [int(name) if isinstance(name, Integral) else str(name) for name in given]
+    if not 1 <= len(set(map(str, names))) == len(names) <= MOST_MODELS:
+        raise must(
+            "models", f"have from 1 to {MOST_MODELS:,} distinct names", len(set(map(str, names)))
+        )
     # A parameter's name may stand in a message's template, where a user's text must not.
     models = {f"model_{at}": y_pred for at, y_pred in enumerate(given.values())}
-    wording = {key: f"the model {name!r}" for key, name in zip(models, names, strict=True)}
+    wording = {key: f"models[{name!r}]" for key, name in zip(models, names, strict=True)}
     counts = JointCounts(options, list(models), paired=False)
     with Call(judge_for(options, counts.needs), inputs._replace(models=models), wording) as call:
         call.count([counts], progress)

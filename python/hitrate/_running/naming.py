@@ -39,6 +39,8 @@ def name_sources(
         called = second if error.kind == "ambiguous" and error.argument is None else first
         error.worded({"y_true": error.wording.get(called, called)})
         error.argument = first if error.argument == "y_true" else error.argument
+        if error.kind in ("not_an_id", "too_few_classes"):
+            error.fix = "If each row has one score, use {use_binary}."
     name = error.argument or ""
     if error.kind == "shapes":
         _point_out_shards(error, read)

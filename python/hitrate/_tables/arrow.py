@@ -124,6 +124,7 @@ class ArrowBatch:
                     if (unlike := np.flatnonzero(lengths != length)).size:
                         found = lengths[unlike[0]]
                         fault = f"has a list of {found} values, and the first has {length}."
+                        fault += " Pad such sequences, or pass them as lists in Python."
                         raise self._fault(column, int(unlike[0]) // per_row, fault)
                 values, per_row = _plain(values.flatten()), per_row * length
         return values

@@ -21,7 +21,7 @@ from hitrate._tables.plan import Arrays, Plan, choose_labels, distinct, make_pla
 from hitrate._tables.request import Choice, Request
 from hitrate._tables.selection import Selection, concatenated
 from hitrate._tables.table import SAMPLE_ROWS, Batch, Column, Table, TableArgument
-from hitrate._tables.tags import choose_tag, is_only_a_tag
+from hitrate._tables.tags import TagSelection, choose_tag, is_only_a_tag
 from hitrate.errors import InputError, InputValueError
 
 _LABELS_PER_LOOK = 2**20
@@ -66,7 +66,9 @@ class Binding:
         plan = self._plan(options, tags)
         self.classes = plan.classes
         self.selections = {
-            name: Selection(self._tables[name], self._requests[name], choice)
+            name: (TagSelection if name in tags else Selection)(
+                self._tables[name], self._requests[name], choice
+            )
             for name, choice in (plan.choices | self._as_planned(tags, plan)).items()
         }
         self._pairing = ""

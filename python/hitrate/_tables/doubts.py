@@ -8,7 +8,7 @@ from hitrate.errors import InputValueError, listed
 
 SEVERAL_MODELS = (
     "{pattern} joins {files} files as the shards of one model's predictions. If each is a model of "
-    "its own, pass one of them."
+    "its own, pass one of them, or rank them all with the pattern out of its quotes."
 )
 
 

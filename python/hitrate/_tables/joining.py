@@ -146,6 +146,7 @@ def _mismatch(
             return InputValueError(
                 "repeated_id",
                 "{place} repeats the id {value!r} of {earlier}.",
+                "If two columns tell the rows apart, pass both, as in {id:doc_id,task}.",
                 value=_id_at(table, ids[table], row),
                 place=table.place(row),
                 earlier=table.place(earlier),

@@ -1,9 +1,13 @@
 """The columns that name each sample's group, cluster or id."""
 
+from hitrate._inputs.dtypes import ArrayLike
+from hitrate._inputs.keys import by_value
+from hitrate._inputs.text import Text
 from hitrate._tables import names
 from hitrate._tables.choice import named_columns
 from hitrate._tables.request import Choice, Request
-from hitrate._tables.table import Column, Hints, TableArgument
+from hitrate._tables.selection import Selection
+from hitrate._tables.table import WRITTEN_NUMBER, Batch, Column, Hints, TableArgument
 
 
 def choose_tag(request: Request) -> Choice:
@@ -19,11 +23,19 @@ def choose_tag(request: Request) -> Choice:
         fact = "{table} has a column {column!r} of the type {type}."
         fix = "Use numbers or text."
         raise request.refusal("columns", fact, fix, column=column.name, type=column.type)
-    # As numbers, long ids would be rounded, and "007" would be "7".
-    if column.kind == "whole" and not request.in_memory:
-        is_shown = request.argument == "by"
-        column = column._replace(is_class=True) if is_shown else column._replace(kind="text")
-    return Choice([column])
+    # As numbers, long ids would be rounded, and 3.10 would be 3.1.
+    return Choice([column._replace(kind="text") if column.type == WRITTEN_NUMBER else column])
+
+
+class TagSelection(Selection):
+    """A column of numbers is read as text, and gives a number wherever that loses nothing."""
+
+    def values(self, batch: Batch) -> ArrayLike:
+        values = super().values(batch)
+        is_number = self.columns[0].type == WRITTEN_NUMBER and self.request.argument != "id"
+        if not (is_number and isinstance(values, Text)):
+            return values
+        return Text(values.codes, list(map(by_value, values.words)))
 
 
 def is_only_a_tag(request: Request, column: Column) -> bool:

@@ -6,7 +6,9 @@ from functools import partial
 
 from hitrate._figures.comparison import ComparisonFigures, why_untested
 from hitrate._views.phrases import (
+    CLIP,
     NO_ROWS,
+    accuracy_name,
     hits_in_rows,
     ignored_rows,
     independent_units,
@@ -30,7 +32,7 @@ from hitrate._views.tables import (
 
 def describe_comparison(comparison: ComparisonFigures) -> Iterator[Table]:
     rows = [*_accuracies(comparison), *_likeness(comparison), *_losses(comparison)]
-    notes = [_verdict(comparison), *_loss_verdict(comparison)]
+    notes = [_verdict(comparison), *_loss_verdict(comparison), *_not_finite(comparison)]
     if comparison.names != ("A", "B"):
         notes.insert(0, "A is {}, and B is {}.".format(*map(class_name, comparison.names)))
     if comparison.has_labels:
@@ -62,7 +64,7 @@ def _accuracies(comparison: ComparisonFigures) -> Iterator[list[Cell]]:
         ("B", comparison.accuracy_b, comparison.only_b),
     ):
         hits = hits_in_rows(comparison.both + only, comparison.count)
-        yield cells(f"accuracy of {name}", percent(accuracy, decimals), hits)
+        yield cells(f"{accuracy_name(comparison.k)} of {name}", percent(accuracy, decimals), hits)
     test = "exact two-sided McNemar test" if comparison.is_counted else "two-sided paired t-test"
     yield cells("p-value", p_value(comparison.p_value), test)
 
@@ -106,3 +108,13 @@ def _loss_verdict(comparison: ComparisonFigures) -> list[str]:
     if low <= 0 <= high:
         return ["The difference in loss is not significant."]
     return [f"{'A' if low > 0 else 'B'} has the lower loss, significantly."] * (low <= high)
+
+
+def _not_finite(comparison: ComparisonFigures) -> Iterator[str]:
+    losses = [each for each in (comparison.loss_a, comparison.loss_b) if each is not None]
+    if comparison.count and any(map(math.isnan, [*losses, comparison.kl or 0])):
+        yield "A figure is missing, since a row has a NaN, +inf, or nothing but -inf."
+    if math.inf in losses:
+        yield f"A model gives some label a probability of 0, whose loss is infinite. {CLIP}"
+    if comparison.kl == math.inf:
+        yield "KL is infinite, since B gives a probability of 0 where A does not."

@@ -3,6 +3,11 @@
 from hitrate._views.tables import counted
 
 NO_ROWS = "No rows were counted."
+CLIP = "The option clip sets a least probability, such as 1e-15."
+
+
+def accuracy_name(k: int) -> str:
+    return "accuracy" if k == 1 else f"top-{k} accuracy"
 
 
 def hits_in_rows(hits: int, rows: int) -> str:

@@ -6,48 +6,46 @@ from functools import partial
 
 from hitrate._figures.ranking import RankingFigures
 from hitrate._figures.spread import why_no_interval
-from hitrate._views.phrases import NO_ROWS, ignored_rows, independent_units
+from hitrate._views.phrases import NO_ROWS, accuracy_name, ignored_rows, independent_units
 from hitrate._views.tables import (
+    LONGEST_NAME,
     Cell,
     Table,
     cells,
-    class_name,
     counted,
     decimals_for,
     number,
     p_value,
     percent,
     span,
+    telling_names,
 )
 
 
 def describe_ranking(ranking: RankingFigures) -> Iterator[Table]:
     best, tied, losses = ranking.names[0], set(ranking.tied_with_best), ranking.loss
     shown = partial(percent, decimals=decimals_for(1 - ranking.accuracy[best]))
+    labels = telling_names(ranking.names, LONGEST_NAME)
     rows = [
         [
-            Cell(class_name(name)),
+            Cell(label),
             Cell(shown(share), bar=share if ranking.count else None),
             *cells(span(ranking.interval(name), shown)),
             *cells(*[number(losses[name])] if losses else []),
             *cells("" if name == best else p_value(ranking.p_value(best, name))),
             *cells("best" if name == best else "tied" if name in tied else ""),
         ]
-        for name, share in ranking.accuracy.items()
+        for label, (name, share) in zip(labels, ranking.accuracy.items(), strict=True)
     ]
     header = [
         "model",
-        accuracy_name(ranking),
+        accuracy_name(ranking.k),
         "95% interval",
         *["loss"] * bool(losses),
         "p-value",
         "",
     ]
     yield Table("<" + ">" * (len(header) - 2) + "<", rows, header=header, notes=_notes(ranking))
-
-
-def accuracy_name(ranking: RankingFigures) -> str:
-    return "accuracy" if ranking.k == 1 else f"top-{ranking.k} accuracy"
 
 
 def _notes(ranking: RankingFigures) -> list[str]:

@@ -11,6 +11,7 @@ from hitrate._figures.spread import why_no_interval
 from hitrate._inputs.dtypes import Array
 from hitrate._views.groups import describe_groups
 from hitrate._views.phrases import (
+    CLIP,
     NO_ROWS,
     hits_in_rows,
     ignored_rows,
@@ -98,10 +99,7 @@ def _notes(report: ReportFigures) -> list[str]:
         notes.append("There is no loss, since a row has a NaN, +inf, or nothing but -inf.")
     if report.infinite_loss_rows:
         gives = counted(report.infinite_loss_rows, "row gives its", "rows give their")
-        notes.append(
-            f"{gives} label a probability of 0, whose loss is infinite. "
-            "The option clip sets a least probability, such as 1e-15."
-        )
+        notes.append(f"{gives} label a probability of 0, whose loss is infinite. {CLIP}")
     is_clustered = report.clusters is not None
     if report.count and math.isnan(report.interval()[0]):
         why = why_no_interval(report.count, report.spreads, report.independent, is_clustered)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 UNDEFINED = "-"
+LONGEST_NAME = 32
+"""A terminal's tables cut longer ones."""
 _MOST_DECIMALS = 8
 
 
@@ -49,6 +51,18 @@ def shorten(name: str, length: int) -> str:
         return name
     kept = length - len("...")
     return f"{name[: kept - kept // 2]}...{name[-(kept // 2) :]}"
+
+
+def telling_names(labels: Iterable[float | str], length: int) -> list[str]:
+    """If any is longer than `length`, the names without the folders and the file that all share."""
+    names = list(map(class_name, labels))
+    if len(set(names)) < 2 or max(map(len, names)) <= length:
+        return names
+    paths = [name.split("/") for name in names]
+    for end in (0, -1):
+        while min(map(len, paths)) > 1 and len({path[end] for path in paths}) == 1:
+            paths = [path[1:] if end == 0 else path[:-1] for path in paths]
+    return list(map("/".join, paths))
 
 
 def percent(share: float, decimals: int = 2) -> str:

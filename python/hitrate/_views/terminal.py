@@ -4,10 +4,9 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable
 
-from hitrate._views.tables import Table, shorten
+from hitrate._views.tables import LONGEST_NAME, Table, shorten
 
 LINE_LENGTH = 80
-_LONGEST_NAME = 32
 SIDES = {"<": "left", ">": "right"}
 
 
@@ -21,7 +20,7 @@ def _lines(table: Table) -> list[str]:
     # The library would count a combining accent as a character of its own.
     rows = [[unicodedata.normalize("NFC", cell.text) for cell in row] for row in table.rows]
     if table.header:  # A table with a header holds class names, which may be of any length.
-        rows = [[shorten(text, _LONGEST_NAME) for text in row] for row in (table.header, *rows)]
+        rows = [[shorten(text, LONGEST_NAME) for text in row] for row in (table.header, *rows)]
     grid = AsciiTable(rows)
     grid.outer_border = grid.inner_column_border = grid.inner_heading_row_border = False
     grid.padding_left, grid.padding_right = 0, 2

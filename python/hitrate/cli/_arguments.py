@@ -7,6 +7,8 @@ from hitrate import sources
 from hitrate._inputs.arguments import Inputs, tags_of
 from hitrate._inputs.options import Options
 from hitrate._inputs.ragged import SampleFiles
+from hitrate._scoring.layout import is_whole
+from hitrate._tables.table import TableArgument
 from hitrate.errors import InputValueError
 
 _PARAMETERS = {"score": ["y_pred"], "compare": ["pred_a", "pred_b"]}
@@ -24,14 +26,34 @@ def inputs_of(given: Namespace) -> Inputs:
         raise InputValueError("option", "{source} is listed twice.", source=min(repeated))
     y_true = opened(given.y_true)
     models = dict(zip(names, map(opened, given.models), strict=True))
-    if given.by != "file":
-        by: object = opened(given.by)
-    elif isinstance(y_true, SampleFiles):
-        by = list(y_true.stems)
-    else:
-        fix = "For a column of a table, name both, as in run.csv:file."
-        raise InputValueError("option", "--by file is for folders of PNG masks.", fix)
-    return Inputs(y_true, models, opened(given.sample_weight), tags_of(by, opened(given.cluster)))
+    if given.command == "rank" and y_true:
+        _check_not_a_model(y_true, next(iter(models.values())))
+
+    def tag(flag: str, source: str | None) -> object:
+        if source == "file" and isinstance(y_true, SampleFiles):
+            return list(y_true.stems)
+        try:
+            return opened(source)
+        except FileNotFoundError:
+            fact = "No file matches {flag} {source}."
+            fix = "For a column, name its table too, as in run.csv:{source}."
+            raise InputValueError("file", fact, fix, flag=flag, source=source) from None
+
+    tags = tags_of(tag("--by", given.by), tag("--cluster", given.cluster))
+    return Inputs(y_true, models, opened(given.sample_weight), tags)
+
+
+def _check_not_a_model(labels: Any, model: Any) -> None:
+    """The first file of `checkpoints/*.npy` would pass for soft labels."""
+    if any(isinstance(each, TableArgument | SampleFiles) for each in (labels, model)):
+        return
+    if labels.ndim > 1 and labels.shape == model.shape and not is_whole(labels[:1]):
+        raise InputValueError(
+            "ambiguous",
+            "{source} holds scores like the models', where the labels belong.",
+            "Put the labels first. If these are soft labels, save their argmax.",
+            source=labels.name,
+        )
 
 
 def options_of(given: Namespace) -> Options:

@@ -105,7 +105,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     compare.add_argument(
         "--margin",
-        type=_share,
+        type=_margin,
         metavar="0.005",
         help="exit with 1 unless the 95%% interval shows that B loses less than this",
     )
@@ -208,9 +208,13 @@ def _ks(text: str) -> list[int]:
         raise argparse.ArgumentTypeError(f"{text!r} is not a list of integers, like 1,5") from None
 
 
-def _share(text: str) -> float:
+def _margin(text: str) -> float:
+    return _share(text, "To allow a loss of half a point, pass 0.005")
+
+
+def _share(text: str, example: str = "For 90%, pass 0.9") -> float:
     if not re.fullmatch(r"\d+\.?\d*|\.\d+", text) or float(text) > 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not from 0 to 1. For 90%, pass 0.9")
+        raise argparse.ArgumentTypeError(f"{text!r} is not from 0 to 1. {example}")
     return float(text)
 
 

@@ -70,14 +70,15 @@ def fits(scale: Scale, rows: Reduced, is_correct: Array, classes: int) -> list[A
 
 
 def divergence(ops: Framework, scale: Scale, reference: Tensor, scores: Tensor) -> Tensor:
-    """KL(reference || scores). Only for probabilities, whose sums may differ, can it be negative.
+    """KL(reference || scores), with rounded probabilities made to add up to 1.
 
-    With p and q the probabilities and d = log(q / p), it is the sum of q - p - p d, plus that of
-    p - q. No term of the first is negative, so nothing cancels, and a shift in d counts squared.
+    With p and q the probabilities and d = log(q / p), it is the sum of q - p - p d. No such
+    term is negative, so nothing cancels, and a shift in d counts squared.
     """
     a, b = _widened(ops, reference, scores)
     if scale == "probabilities":
-        return _sum_of_terms(ops, a, b, ops.log(a), ops.log(b)) + _add_up(ops, a - b)
+        a, b = (x / ops.cast(_add_up(ops, x), ops.dtype(x))[..., None] for x in (a, b))
+        return _sum_of_terms(ops, a, b, ops.log(a), ops.log(b))
     a, b = _log_softmax(ops, a), _log_softmax(ops, b)
     # A row that has no softmax is NaN throughout.
     has_none = (a[..., 0] != a[..., 0]) | (b[..., 0] != b[..., 0])

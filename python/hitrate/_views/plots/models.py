@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 
 from hitrate._figures.comparison import ComparisonFigures
 from hitrate._figures.ranking import RankingFigures
+from hitrate._views.phrases import accuracy_name
 from hitrate._views.plots import parts
-from hitrate._views.ranking import accuracy_name
 from hitrate._views.tables import number, percent
 
 
@@ -26,7 +26,7 @@ def draw_comparison(figure: Figure, comparison: ComparisonFigures) -> None:
         return
     low, high = comparison.interval()
     change = f"{percent(comparison.accuracy_a)} to {percent(comparison.accuracy_b)}"
-    title = f"Change in accuracy ({change}), in points"
+    title = f"Change in {accuracy_name(comparison.k)} ({change}), in points"
     _draw_change(first, title, 100 * comparison.difference, (100 * low, 100 * high))
     for axes in others:
         title = f"Change in loss ({number(comparison.loss_a)} to {number(comparison.loss_b)})"
@@ -57,7 +57,7 @@ def draw_ranking(figure: Figure, ranking: RankingFigures) -> None:
     shares = [ranking.accuracy[name] for name in names]
     parts.draw_intervals(first, labels, shares, list(map(ranking.interval, names)), colours)
     parts.in_percent(first.xaxis)
-    first.set_xlabel(f"{accuracy_name(ranking)}, with 95% intervals")
+    first.set_xlabel(f"{accuracy_name(ranking.k)}, with 95% intervals")
     for axes in others:
         intervals = [ranking.interval(name, of="loss") for name in names]
         values = [(losses or {})[name] for name in names]

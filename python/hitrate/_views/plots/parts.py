@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from hitrate._views.tables import class_name, shorten
+from hitrate._views.tables import shorten, telling_names
 from hitrate.errors import InputValueError
 
 BLUE, GREY, DARK = "#4285f4", "#9aa0a6", "#3c4043"
@@ -27,7 +27,7 @@ def check_has_rows(count: int) -> None:
 
 
 def short_names(labels: Iterable[float | str]) -> list[str]:
-    return [shorten(class_name(label), _LONGEST_NAME) for label in labels]
+    return [shorten(name, _LONGEST_NAME) for name in telling_names(labels, _LONGEST_NAME)]
 
 
 def margin_for(names: Sequence[str]) -> float:
