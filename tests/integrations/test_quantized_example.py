@@ -3,15 +3,10 @@
 import runpy
 from pathlib import Path
 
-import pytest
-
 
 def test_the_loss_and_kl_show_what_quantization_did():
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "quantized_model.py"))
-    try:
-        comparison = example["judge"]()
-    except OSError as error:
-        pytest.skip(f"distilgpt2 could not be fetched: {error}")
+    comparison = example["judge"]()
     assert (comparison.names, comparison.samples) == (("float32", "int8"), 24)
     assert comparison.interval(of="loss")[0] > 0
     assert comparison.kl > 0.01

@@ -75,7 +75,9 @@ def _block_shape(grid: Grid, arrays: Mapping[str, ArrayLike]) -> Shape:
     """Start from one stored chunk, or one row, and grow from the last axis to the first."""
     if 0 in grid.rows:
         return grid.rows
-    most = rows_per_block(max(map(_cost, arrays.values()), default=0) / math.prod(grid.rows))
+    costs = [0, *map(_cost, arrays.values())]
+    # However many models there are, they share the memory of two blocks.
+    most = rows_per_block(max(*costs, sum(costs) / 2) / math.prod(grid.rows))
     shape = [1] * len(grid.rows)
     scores = next((name for name in arrays if name not in NOT_MODELS), "")
     chunks = getattr(arrays.get(scores), "chunks", None)

@@ -72,7 +72,7 @@ class Call:
         # A slice of a tensor would lose its Keras mask. It fits in memory, so the labels do too.
         if any(map(framework_of, models.values())) or not is_in_parts:
             add_batch(accumulators, *self.whole())
-        elif self._judge.looks_for_masks(self._described(0)):
+        elif self._judge.reader.looks_for_masks(self._described(0)):
             self._count_as_scores(accumulators, progress)
         else:
             self._count_in_parts(accumulators, progress)

@@ -8,8 +8,9 @@ from hitrate._inputs.dtypes import ArrayLike, Shape
 from hitrate._inputs.keys import check_tag
 from hitrate._inputs.lazy import Block, shape_of
 from hitrate._inputs.text import as_labels
-from hitrate._scoring.judge import Judge, check_same_rows
+from hitrate._scoring.judge import Judge
 from hitrate._scoring.layout import Described
+from hitrate._scoring.reader import check_same_rows
 from hitrate.errors import InputError, naming_model
 
 
@@ -28,7 +29,7 @@ class Grid:
         readings = {}
         for name, y_pred in described.models.items():
             with naming_model(name):
-                readings[name] = reading = judge.reading(described.y_true, y_pred)
+                readings[name] = reading = judge.reader.reading(described.y_true, y_pred)
                 reading.scorer.rows(reading.label_shape, y_pred.shape, weight and weight.shape)
         check_same_rows(readings)
         self.rows = reading.rows

@@ -1,69 +1,36 @@
 """`Judge`: a report's options applied to one batch after another."""
 
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from hitrate._inputs.arguments import Inputs
-from hitrate._inputs.arrays import as_array, check_readable, wrong_dtype
+from hitrate._inputs.arrays import check_readable
 from hitrate._inputs.classes import Classes
-from hitrate._inputs.dtypes import ArrayLike, Shape, is_accepted
+from hitrate._inputs.dtypes import ArrayLike, is_accepted
 from hitrate._inputs.frameworks import framework_of
 from hitrate._inputs.keys import keys_of
 from hitrate._inputs.options import Options
 from hitrate._inputs.terms import joint_quantities, report_quantities
 from hitrate._inputs.text import Text, as_labels
 from hitrate._scoring.joint import scan_jointly
-from hitrate._scoring.layout import (
-    Described,
-    Layout,
-    check_not_masks,
-    describe,
-    find_layout,
-    find_signs,
-)
 from hitrate._scoring.logits import ROWS_THAT_DECIDE, check_logits
-from hitrate._scoring.numbering import Numbering
-from hitrate._scoring.rule import ONE_PER_ROW, Detail, Loss, Rule
+from hitrate._scoring.reader import Reader, Reading, check_same_rows
 from hitrate._scoring.scorer import Scorer
-from hitrate._scoring.unlabelled import described_stand_in, stand_in
+from hitrate._scoring.unlabelled import stand_in
 from hitrate._scoring.verdicts import Content, Needs, PerSample, Verdict, Verdicts
-from hitrate.errors import InputError, InputValueError, naming_model
+from hitrate.errors import InputError, naming_model
 
-_MOST_READINGS = 64
 _NO_SAMPLES = PerSample()
 
 
-class Reading(NamedTuple):
-    """How a pair of arguments is read.
-
-    Attributes:
-        axis: The class axis of `y_pred`, counted from 0, if it has one.
-        label_shape: That of `y_true`, or of what stands in for it.
-    """
-
-    layout: Layout
-    scorer: Scorer
-    axis: int | None
-    rows: Shape
-    content: Content
-    label_shape: Shape
-
-
 class Judge:
-    """Scans batches for what `needs` asks, and nothing else.
-
-    A report works out what its arguments hold. A metric knows, and passes its scorer as `metric`.
-    """
+    """Scans batches for what `needs` asks, and nothing else. A metric passes its own scorer."""
 
     def __init__(self, options: Options, needs: Needs, metric: Scorer | None = None) -> None:
         self.options, self.needs, self._metric = options, needs, metric
-        self._numbering = Numbering(options)
+        self.reader = Reader(options, needs.classes, metric)
         self._quantities = report_quantities(options.k, options.scores is not None)
-        self._scorers: dict[tuple[Layout, bool], Scorer] = {}
-        # Working out what a batch holds takes longer than counting a small one.
-        self._readings: dict[tuple[Described, Described], Reading] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return Judge, (self.options, self.needs, self._metric)
@@ -77,33 +44,9 @@ class Judge:
 
     def for_predicted_classes(self) -> "Judge":
         """This judge or, if it would have to guess, one that takes the predictions for classes."""
-        if not self._guesses_axis():
+        if not self.reader.guesses_axis():
             return self
         return Judge(self.options._replace(axis=None), self.needs, self._metric)
-
-    def looks_for_masks(self, described: Inputs) -> bool:
-        """Whether only the values can say that labels in the scores' shape are one-hot or soft."""
-        labels = described.y_true
-        if self._metric or not self._guesses_axis() or labels is None or len(labels.shape) < 2:
-            return False
-        return all(
-            each.shape[1:] == labels.shape[1:]
-            and {each.kind, labels.kind} - {"integer"} == {"float"}
-            for each in described.models.values()
-        )
-
-    def _guesses_axis(self) -> bool:
-        options = self.options
-        is_told = options.ranked or options.scores or options.threshold is not None
-        return options.axis == "auto" and not is_told
-
-    def reading(self, y_true: Described | None, y_pred: Described) -> Reading:
-        y_true = y_true or described_stand_in(self.options, y_pred)
-        if reading := self._readings.get((y_true, y_pred)):
-            return reading
-        if len(self._readings) >= _MOST_READINGS:
-            self._readings = {}
-        return self._readings.setdefault((y_true, y_pred), self._read(y_true, y_pred))
 
     def verdicts(self, batch: Inputs) -> Verdicts:
         y_true = None if batch.y_true is None else _as_given(batch.y_true, "y_true")
@@ -112,13 +55,13 @@ class Judge:
             with naming_model(name):
                 models[name] = y_pred = _as_given(y_pred, "y_pred")
                 y_true = stand_in(self.options, y_pred) if y_true is None else y_true
-                readings[name] = self._reading_of(y_true, y_pred, batch.sample_weight)
+                readings[name] = self.reader.reading_of_values(y_true, y_pred, batch.sample_weight)
         check_same_rows(readings)
         given = Inputs(y_true, models, batch.sample_weight)
         if not any(each.layout.has_text for each in readings.values()):
             return self._scan(batch, given, given, readings, None)
 
-        words, ids = self._numbering.numbered(given)
+        words, ids = self.reader.numbering.numbered(given)
         try:
             return self._scan(batch, given, ids, readings, words)
         except InputError as error:
@@ -130,7 +73,9 @@ class Judge:
             if reading and reading.axis is not None:
                 codes = np.moveaxis(codes, reading.axis, -1)
             in_row = codes.reshape(*next(iter(readings.values())).rows, -1)[error.row]
-            raise self._numbering.restated(error, [text.words[code] for code in in_row]) from None
+            raise self.reader.numbering.restated(
+                error, [text.words[code] for code in in_row]
+            ) from None
 
     def _scan(
         self,
@@ -146,16 +91,16 @@ class Judge:
         keys = keys_of(batch.tags, first.rows, not samples.sums) if batch.tags else {}
         if needs.joint:
             scorers = {name: reading.scorer for name, reading in readings.items()}
-            each_found, joint, sums = scan_jointly(scorers, ids, needs.paired, samples)
+            each_found, joint, of_samples = scan_jointly(scorers, ids, needs.paired, samples)
         else:
             arguments = ids.y_true, ids.models[name], ids.sample_weight, needs, samples
             try:
-                found, sums = first.scorer.run(*arguments, keys.get("by"))
+                found, of_samples = first.scorer.run(*arguments, keys.get("by"))
             except InputError as error:
                 if error.kind != "not_a_group":
                     raise
                 keys = keys_of(batch.tags, first.rows, with_own_codes=False)
-                found, sums = first.scorer.run(*arguments, keys["by"])
+                found, of_samples = first.scorer.run(*arguments, keys["by"])
             each_found = [found]
 
         verdicts = {}
@@ -167,7 +112,7 @@ class Judge:
                 with naming_model(name):
                     check_logits(self.options, found.tally, ROWS_THAT_DECIDE)
             verdicts[name] = Verdict(found, content, words, given.y_true, given.models[name])
-        return Verdicts(verdicts, joint, sums, keys, batch.place)
+        return Verdicts(verdicts, joint, of_samples, keys, batch.place)
 
     def _per_sample(self, batch: Inputs, content: Content) -> PerSample:
         has_loss = self.options.scores is not None
@@ -185,128 +130,9 @@ class Judge:
             )
         return _NO_SAMPLES
 
-    def _reading_of(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> Reading:
-        """With a look at the values, in the two cases where they may overrule the dtypes."""
-        reading, options = self.reading(describe(y_true), describe(y_pred)), self.options
-        if self._metric or options.hits:
-            return reading
-        if reading.layout.labels == "one_hot" and options.axis == "auto":
-            check_not_masks(options, y_true, y_pred, weight is not None)
-        elif reading.content.form == "classes" and options.classes is None:
-            form = find_signs(
-                options, as_array(y_true, "y_true"), as_array(y_pred, "y_pred"), weight
-            )
-            if form:
-                scorer = self._scorer(reading.layout, signs=form == "signs")
-                return reading._replace(scorer=scorer, content=reading.content._replace(form=form))
-        return reading
-
-    def _read(self, y_true: Described, y_pred: Described) -> Reading:
-        layout = self._layout(y_true, y_pred)
-        is_empty = 0 in y_true.shape  # An empty list does not say what later batches hold.
-        if not is_empty:
-            self._numbering.check(layout)
-        scorer = self._new_scorer(self._rule(layout)) if is_empty else self._scorer(layout)
-        rows = scorer.rows(y_true.shape, y_pred.shape)
-        axis = None if layout.predictions in ONE_PER_ROW else scorer.rule.axis % len(y_pred.shape)
-        columns = 2 if axis is None else y_pred.shape[axis]
-        classes, content = self.options.classes, Content()
-        if not is_empty:
-            # A lone mask has two axes, as a batch of sequences does, whose tags are mostly text.
-            is_mask = len(rows) == 2 and layout.predictions == "classes" and not layout.has_text
-            content = Content(grouped=len(rows) > 1, images=len(rows) > 2 or is_mask, tags=())
-        if layout.predictions in ("scores", "binary"):
-            found = classes if classes and classes.from_columns else None
-            content = content._replace(form=layout.predictions, columns=columns, found=found)
-        elif self.options.scores and not is_empty:
-            raise InputValueError(
-                "option",
-                "{scores} needs a score for each class, and {y_pred} has one value per row.",
-                "If that is the positive class's score, use {use_binary}.",
-                argument="y_pred",
-            )
-        elif not is_empty:
-            has_words = layout.text_labels and classes is None
-            content = content._replace(form="text" if has_words else "classes")
-        if layout.predictions == "ranked" and columns < min(
-            self.options.k[-1], len(classes or ()) or 2**63
-        ):
-            raise InputValueError(
-                "option",
-                "{k:{largest}} needs that many classes in each row, and {y_pred} lists {columns}.",
-                argument="y_pred",
-                largest=self.options.k[-1],
-                columns=columns,
-            )
-        return Reading(layout, scorer, axis, rows, content, y_true.shape)
-
-    def _layout(self, y_true: Described, y_pred: Described) -> Layout:
-        if self.options.hits:
-            if y_pred.kind == "text":
-                raise wrong_dtype("text", "y_pred")
-            return Layout("ids", "hits", text_labels=False, text_predictions=False)
-        if self._metric is None:
-            return find_layout(self.options, y_true, y_pred)
-        # A metric takes text only as labels that name the columns of a table.
-        text_labels = y_true.kind == "text" and self.options.classes is not None
-        return Layout(*self._metric.rule[:2], text_labels, text_predictions=False)
-
-    def _new_scorer(self, rule: Rule) -> Scorer:
-        return Scorer(rule, self._metric.wording if self._metric else None)
-
-    def _scorer(self, layout: Layout, signs: bool = False) -> Scorer:
-        if scorer := self._scorers.get((layout, signs)):
-            return scorer
-        rule = self._rule(layout)._replace(ignore=self._numbering.ignored_ids(layout))
-        scorer = self._new_scorer(rule._replace(class_ids=(-1, 1)) if signs else rule)
-        return self._scorers.setdefault((layout, signs), scorer)
-
-    def _rule(self, layout: Layout) -> Rule:
-        options, classes = self.options, self.options.classes
-        detail: Detail = "confusion" if options.confusion else "classes"
-        scale = options.scores if layout.predictions in ("scores", "binary") else None
-        return Rule(
-            layout.labels,
-            layout.predictions,
-            axis=options.axis if isinstance(options.axis, int) else -1,
-            k=options.k,
-            ties=options.ties,
-            threshold=self._metric.rule.threshold if self._metric else options.cut,
-            class_ids=classes.ids if classes and classes.has_own_ids else None,
-            class_count=len(classes) if classes else None,
-            # The check of spellings must know which words the counted rows have.
-            detail=detail if self.needs.classes or (layout.has_text and not classes) else "totals",
-            loss=Loss(scale, options.bins, options.clip) if scale else None,
-        )
-
 
 judge_for = lru_cache(maxsize=4)(Judge)
 """A loop calls with the same options each time, and a judge remembers what it worked out."""
-
-
-def check_same_rows(readings: dict[str, Reading]) -> None:
-    """Each model fits the labels, but one may take them for ids and another for one-hot rows."""
-    (first, ours), *others = readings.items()
-    for name, theirs in others:
-        columns = ours.content.columns, theirs.content.columns
-        if theirs.scorer.rule.loss and ours.scorer.rule.loss and columns[0] != columns[1]:
-            raise InputValueError(
-                "shapes",
-                f"{{{first}}} has scores for {{ours}} classes, and {{y_pred}} for {{theirs}}.",
-                "Their losses need the same classes. If one is padded, cut off the padding.",
-                argument="y_pred",
-                ours=columns[0],
-                theirs=columns[1],
-            ).about_model(name)
-        if (theirs.rows, theirs.layout.labels) != (ours.rows, ours.layout.labels):
-            raise InputValueError(
-                "shapes",
-                f"{{{first}}} has rows of shape {{ours}}, and {{y_pred}} of shape {{theirs}}.",
-                "Score the models on the same rows.",
-                argument="y_pred",
-                ours=ours.rows,
-                theirs=theirs.rows,
-            ).about_model(name)
 
 
 def _as_given(value: ArrayLike, argument: str) -> ArrayLike:

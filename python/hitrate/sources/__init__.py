@@ -21,7 +21,7 @@ __all__ = ["Source", "open"]
 def open(source: str | os.PathLike[str], *, id: str | Literal[False] | None = None) -> Source:
     """A file, a pattern of shards, or a folder of Parquet parts or PNG masks, as a lazy array.
 
-    Pass it to `evaluate`, `compare` or a metric, which read it a block of rows at a time.
+    Pass it to `evaluate`, `compare`, `rank` or a metric, which read it a block of rows at a time.
 
     Args:
         source: `PATH` or `PATH:NAME`. `NAME` is an array in an archive or, in a table, a column,
