@@ -109,6 +109,40 @@ fn a_pair_with_more_rows_than_a_cell_holds_is_counted_exactly() {
 }
 
 #[test]
+fn sums_of_many_classes_can_be_added_and_renumbered() {
+    let rule = rule(Options {
+        predictions: Predictions::Classes,
+        detail: Detail::Classes,
+        ..Options::default()
+    });
+    let count = |classes: i32, renumber: &dyn Fn(i32) -> i32, weight: Option<f64>| {
+        let labels: Vec<_> = (0..5 * classes).map(|row| renumber(row % classes)).collect();
+        let predictions: Vec<_> = (0..5 * classes).map(|row| renumber(row * 3 % classes)).collect();
+        let [y_true, y_pred] =
+            [&labels, &predictions].map(|ids| View::new(ids, &[ids.len()]).unwrap());
+        let sample_weight =
+            weight.as_ref().map(|weight| View::new(std::slice::from_ref(weight), &[]).unwrap());
+        rule.tally(&Batch { y_true, y_pred, sample_weight }).unwrap()
+    };
+    // Weighted pairs are always kept in a map, so they show what dense ones must hold.
+    let mut tally = count(1000, &|class| class, None);
+    for step in [1, 1000] {
+        let positions: Vec<_> = (0..1000).rev().map(|class| class * step).collect();
+        let expected = count(1000, &|class| positions[class as usize], Some(1.0));
+        assert_eq!(tally.renumbered(&positions).unwrap().pairs, expected.pairs);
+    }
+    let mut expected = count(1000, &|class| class, Some(65_536.0));
+    for _ in 0..16 {
+        tally.add(&tally.clone()).unwrap();
+    }
+    for tally in [&mut tally, &mut expected] {
+        tally.add(&count(3000, &|class| class, None)).unwrap();
+    }
+    assert_eq!(tally.pairs, expected.pairs);
+    assert_eq!(tally.pairs.per_class(), expected.pairs.per_class());
+}
+
+#[test]
 fn tallies_for_other_values_of_k_are_not_added() {
     assert!(Tally::new(&[1, 5]).add(&Tally::new(&[1, 5])).is_ok());
     assert!(matches!(Tally::new(&[1, 5]).add(&Tally::new(&[1, 3])), Err(Error::Tally(_))));

@@ -1,6 +1,6 @@
 //! Which cell of a dense table each pair is counted in.
 
-use super::Pair;
+use super::{Pair, margins};
 use crate::NO_CLASS;
 
 /// Neighbouring rows add to different copies of a small table, so that they need not wait for each
@@ -71,9 +71,7 @@ impl Layout {
             (Shape::Square, _) if line as usize == self.side => (class, class),
             (Shape::Square, _) if class as usize == self.side => (line, NO_CLASS),
             (Shape::Square, _) => (line, class),
-            (_, 0) => (class, class),
-            (_, 1) => (class, NO_CLASS),
-            _ => (NO_CLASS, class),
+            _ => margins::pair(line as usize, class),
         }
     }
 }

@@ -6,6 +6,7 @@ mod groups;
 mod histogram;
 mod layout;
 mod loss;
+mod margins;
 mod pairs;
 mod runs;
 mod sampler;

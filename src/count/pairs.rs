@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::margins::Margins;
 use super::square::{CARRY, Square};
 use crate::{Engine, Error, NO_CLASS, Sum};
 
@@ -21,8 +22,9 @@ pub type Pair = (i32, i32);
 #[derive(Clone, Debug, Default)]
 pub struct Pairs {
     /// Rows without weights, once enough of them have come to pay for a table. Copies of a tally
-    /// share it until one of them changes. A pair's weight is the sum of the two fields'.
+    /// share it until one of them changes. A pair's weight is the sum of all the fields'.
     dense: Option<Arc<Square>>,
+    margins: Option<Arc<Margins>>,
     sparse: HashMap<Pair, Sum>,
 }
 
@@ -40,16 +42,10 @@ pub struct PerClass {
 impl Pairs {
     /// Each pair and its weight, in order.
     pub fn iter(&self) -> impl Iterator<Item = (Pair, Sum)> {
-        let mut sparse = self.sorted_sparse().into_iter().peekable();
-        let dense = self.dense.iter().flat_map(|square| square.iter());
-        let mut dense = dense.map(|(pair, rows)| (pair, Sum::from(f64::from(rows)))).peekable();
-        std::iter::from_fn(move || {
-            let Some(&(pair, _)) = dense.peek() else { return sparse.next() };
-            sparse.next_if(|&(other, _)| other < pair).or_else(|| {
-                let more = sparse.next_if(|&(other, _)| other == pair);
-                Some((pair, dense.next().into_iter().chain(more).map(|(_, sum)| sum).sum()))
-            })
-        })
+        let weighed = |(pair, rows): (Pair, u16)| (pair, Sum::from(f64::from(rows)));
+        let dense = self.dense.iter().flat_map(|square| square.iter()).map(weighed);
+        let margins = self.margins.iter().flat_map(|margins| margins.iter()).map(weighed);
+        merged(dense, merged(margins, self.sorted_sparse().into_iter()))
     }
 
     /// The sums over each class's pairs.
@@ -65,9 +61,21 @@ impl Pairs {
                 sums.correct.push(cells[label].into());
             }
             sums.predicted = predicted.into_iter().map(f64::from).collect();
-            let occurred = |&at: &usize| sums.support[at] + sums.predicted[at] > 0.0;
-            sums.resize((0..square.side).rfind(occurred).map_or(0, |last| last + 1));
         }
+        if let Some(margins) = &self.margins {
+            sums.resize(sums.support.len().max(margins.side()));
+            let [hits, misses, wrong] = margins.lines();
+            let PerClass { support, predicted, correct } = &mut sums;
+            for (sums, lines) in
+                [(support, &[hits, misses][..]), (predicted, &[hits, wrong]), (correct, &[hits])]
+            {
+                for line in lines {
+                    sums.iter_mut().zip(*line).for_each(|(sum, &rows)| *sum += f64::from(rows));
+                }
+            }
+        }
+        let occurred = |&at: &usize| sums.support[at] + sums.predicted[at] > 0.0;
+        sums.resize((0..sums.support.len()).rfind(occurred).map_or(0, |last| last + 1));
         // Whole numbers add up to the same bits in any order. Other weights need a fixed one.
         let is_whole = |sum: &Sum| sum.value() == f64::from(sum.value() as u32);
         if self.sparse.values().all(is_whole) && self.sparse.len() < 1 << 20 {
@@ -108,6 +116,10 @@ impl Pairs {
                 Ok,
             )?;
         }
+        if let Some(margins) = &self.margins {
+            let diagonal = matrix.iter_mut().step_by(side + 1);
+            diagonal.zip(margins.lines()[0]).for_each(|(out, &rows)| *out += rows.into());
+        }
         for (&(label, prediction), sum) in &self.sparse {
             if (label as u32).max(prediction as u32) < side as u32 {
                 matrix[label as usize * side + prediction as usize] += convert(sum.value());
@@ -127,6 +139,15 @@ impl Pairs {
         let dense = dense.map(|(pair, rows)| (pair, f64::from(rows).into()));
         for (pair, weight) in self.sparse.iter().map(|(&pair, &sum)| (pair, sum)).chain(dense) {
             renamed.add_one(rename(pair)?, weight);
+        }
+        let margins = self.margins.iter().flat_map(|margins| margins.iter());
+        let margins = margins.map(|(pair, rows)| Ok((rename(pair)?, rows)));
+        let margins = margins.collect::<Result<Vec<_>, Error>>()?;
+        match Margins::of(&margins) {
+            Some(dense) => renamed.margins = Some(Arc::new(dense)),
+            None => margins
+                .into_iter()
+                .for_each(|(pair, rows)| renamed.add_one(pair, f64::from(rows).into())),
         }
         Ok(renamed)
     }
@@ -156,6 +177,9 @@ impl Pairs {
         if let Some(square) = &other.dense {
             self.add_square(Arc::clone(square));
         }
+        if let Some(margins) = &other.margins {
+            self.add_margins(Arc::clone(margins));
+        }
         if self.sparse.is_empty() {
             self.sparse.clone_from(&other.sparse);
         } else {
@@ -166,7 +190,7 @@ impl Pairs {
 
     /// Like [`Self::add_rows`], but a table of `other` is taken over and not shared.
     pub(super) fn absorb(&mut self, mut other: Self) {
-        if self.dense.is_none() && self.sparse.is_empty() {
+        if !self.has_cells() && self.sparse.is_empty() {
             return *self = other;
         }
         if let Some(square) = other.dense.take() {
@@ -178,12 +202,13 @@ impl Pairs {
     /// Adds pairs where either side has weights. Which rows are dense depends on the threads that
     /// counted them, so none stay dense, and each pair's weight is added in one piece.
     pub(super) fn add_weights(&mut self, other: &Self) {
-        if self.dense.is_some() {
+        if self.has_cells() {
             *self = self.iter().collect();
         }
-        match other.dense {
-            Some(_) => other.iter().for_each(|(pair, weight)| self.add_one(pair, weight)),
-            None => self.add_rows(other),
+        if other.has_cells() {
+            other.iter().for_each(|(pair, weight)| self.add_one(pair, weight));
+        } else {
+            self.add_rows(other);
         }
     }
 
@@ -195,11 +220,38 @@ impl Pairs {
         Arc::make_mut(own).add(&square, |pair| *self.sparse.entry(pair).or_default() += CARRY);
     }
 
+    pub(super) fn add_margins(&mut self, mut margins: Arc<Margins>) {
+        let Some(own) = &mut self.margins else { return self.margins = Some(margins) };
+        if own.side() < margins.side() {
+            std::mem::swap(own, &mut margins);
+        }
+        Arc::make_mut(own).add(&margins, |pair| *self.sparse.entry(pair).or_default() += CARRY);
+    }
+
+    fn has_cells(&self) -> bool {
+        self.dense.is_some() || self.margins.is_some()
+    }
+
     fn sorted_sparse(&self) -> Vec<(Pair, Sum)> {
         let mut pairs: Vec<_> = self.sparse.iter().map(|(&pair, &sum)| (pair, sum)).collect();
         pairs.sort_unstable_by_key(|&(pair, _)| pair);
         pairs
     }
+}
+
+/// Two sequences in the order of their pairs, with the weights of a pair that both have added.
+fn merged(
+    first: impl Iterator<Item = (Pair, Sum)>,
+    second: impl Iterator<Item = (Pair, Sum)>,
+) -> impl Iterator<Item = (Pair, Sum)> {
+    let (mut first, mut second) = (first.peekable(), second.peekable());
+    std::iter::from_fn(move || {
+        let Some(&(pair, _)) = first.peek() else { return second.next() };
+        second.next_if(|&(other, _)| other < pair).or_else(|| {
+            let more = second.next_if(|&(other, _)| other == pair);
+            Some((pair, first.next().into_iter().chain(more).map(|(_, sum)| sum).sum()))
+        })
+    })
 }
 
 impl PartialEq for Pairs {
@@ -211,7 +263,7 @@ impl PartialEq for Pairs {
 /// Of a pair that comes twice, the last weight is kept.
 impl FromIterator<(Pair, Sum)> for Pairs {
     fn from_iter<I: IntoIterator<Item = (Pair, Sum)>>(pairs: I) -> Self {
-        Self { dense: None, sparse: pairs.into_iter().collect() }
+        Self { sparse: pairs.into_iter().collect(), ..Self::default() }
     }
 }
 

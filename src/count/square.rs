@@ -37,20 +37,23 @@ impl Square {
         let lines = self.cells.chunks_exact_mut(self.side + 1);
         for ((label, line), (more, more_none)) in (0..).zip(lines).zip(other.lines()) {
             let (classes, none) = line.split_at_mut(self.side);
-            for (cells, more, first) in [(classes, more, 0), (none, &[more_none], NO_CLASS)] {
-                // The pass that adds has no branch, so it vectorizes.
-                let mut wrapped = false;
-                for (cell, &more) in cells.iter_mut().zip(more) {
-                    *cell = cell.wrapping_add(more);
-                    wrapped |= *cell < more;
-                }
-                if wrapped {
-                    let cells = (first..).zip(cells.iter().zip(more));
-                    cells
-                        .filter(|(_, (cell, more))| cell < more)
-                        .for_each(|(at, _)| carry((label, at)));
-                }
-            }
+            add_cells(classes, more, |class| carry((label, class)));
+            add_cells(none, &[more_none], |_| carry((label, NO_CLASS)));
         }
+    }
+}
+
+/// Adds `more` to the first cells, and calls `carry` with the position of each that wraps round.
+#[inline]
+pub(super) fn add_cells(cells: &mut [u16], more: &[u16], mut carry: impl FnMut(i32)) {
+    // The pass that adds has no branch, so it vectorizes.
+    let mut wrapped = false;
+    for (cell, &more) in cells.iter_mut().zip(more) {
+        *cell = cell.wrapping_add(more);
+        wrapped |= *cell < more;
+    }
+    if wrapped {
+        let cells = (0..).zip(cells.iter().zip(more));
+        cells.filter(|(_, (cell, more))| cell < more).for_each(|(at, _)| carry(at));
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::layout::{Layout, MAX_COPIED_CELLS, Shape};
+use super::margins::Margins;
 use super::square::{CARRY, Square};
 use super::{Pair, Pairs};
 use crate::simd::{WORD, table};
@@ -24,7 +25,7 @@ pub(super) trait Cell: Copy + Default + PartialEq {
     /// Adds rows without weights, and returns how often the cell wrapped round.
     fn add_rows(&mut self, rows: u32) -> u32;
     fn sum(self) -> Sum;
-    /// The cells as a square's, unless they are weighted.
+    /// The cells as numbers of rows, unless they are weighted.
     fn into_rows(cells: Vec<Self>) -> Vec<u16>;
 }
 
@@ -154,14 +155,14 @@ impl<C: Cell> Table<C> {
         let layout = std::mem::replace(&mut self.layout, Layout::EMPTY);
         let (mut cells, len) = (std::mem::take(&mut self.cells), layout.cells());
         cells.truncate(len * layout.copies);
-        let is_kept = layout.shape == Shape::Square
-            && self.overflow.confusion
-            && len > MAX_COPIED_CELLS
-            && !C::WEIGHTED;
+        let may_stay_dense = len > MAX_COPIED_CELLS && !C::WEIGHTED;
+        let is_kept = may_stay_dense && layout.shape == Shape::Square && self.overflow.confusion;
         let kept = if is_kept { layout.side * (layout.side + 1) } else { 0 };
-        self.overflow
-            .pairs
-            .reserve(cells[kept..len].iter().filter(|&&cell| cell != C::default()).count());
+        let used = cells[kept..len].iter().filter(|&&cell| cell != C::default()).count();
+        if may_stay_dense && layout.shape == Shape::Margins && Margins::pay(len, used) {
+            return self.overflow.pairs.add_margins(Arc::new(Margins(C::into_rows(cells))));
+        }
+        self.overflow.pairs.reserve(used);
         for cell in kept..len {
             let copies = || cells[cell..].iter().step_by(len);
             if layout.copies == 1 && cells[cell] == C::default() {
