@@ -1,9 +1,9 @@
 //! Reads one element from each row, in a class that differs from row to row.
 
-use bytemuck::Pod;
 use fearless_simd::{Level, dispatch};
 
 use super::{Operand, Run, Strip};
+use crate::simd::Lane;
 
 /// Rows whose offsets are worked out together.
 pub(crate) const PICKED_ROWS: usize = 32;
@@ -12,7 +12,7 @@ impl Operand<'_> {
     /// Copies the element of each of a run's rows that is in the row's own class, or in any class
     /// where there is no such one.
     #[inline(never)]
-    pub fn pick<T: Pod>(&self, level: Level, run: Run, classes: &[i32], out: &mut [T]) {
+    pub fn pick<T: Lane>(&self, level: Level, run: Run, classes: &[i32], out: &mut [T]) {
         let (classes, out, last) = (&classes[..run.len], &mut out[..run.len], self.columns.len - 1);
         let done = match self.grid(run).filter(|_| run.len >= PICKED_ROWS) {
             Some(grid) => dispatch!(level, _ => grid.pick(0, classes, out)),
@@ -52,7 +52,7 @@ impl Grid<'_> {
     /// As [`Operand::pick`], for the run's rows from `first_row`. It only does whole batches, and
     /// returns how many rows that is.
     #[cfg_attr(optimized, inline(always))]
-    pub fn pick<T: Pod>(self, first_row: usize, classes: &[i32], out: &mut [T]) -> usize {
+    pub fn pick<T: Lane>(self, first_row: usize, classes: &[i32], out: &mut [T]) -> usize {
         let batches = classes.as_chunks::<PICKED_ROWS>().0.iter().zip(out.as_chunks_mut().0);
         let rows = batches.len() * PICKED_ROWS;
         for (at, (classes, out)) in batches.enumerate() {
@@ -62,7 +62,7 @@ impl Grid<'_> {
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn pick_batch<T: Pod>(
+    fn pick_batch<T: Lane>(
         self,
         first_row: usize,
         classes: &[i32; PICKED_ROWS],
@@ -75,9 +75,10 @@ impl Grid<'_> {
             let pairs =
                 self.bytes[first_row * 2 * size..][..PICKED_ROWS * 2 * size].chunks_exact(2 * size);
             for ((out, &class), pair) in out.iter_mut().zip(classes).zip(pairs) {
-                let [first, second] =
+                let [first, second]: [T; 2] =
                     [0, size].map(|at| bytemuck::pod_read_unaligned(&pair[at..][..size]));
-                *out = std::hint::select_unpredictable(class == 0, first, second);
+                // With a plain choice, the compiler would choose an address.
+                *out = first ^ (first ^ second) & T::of(-i64::from(class != 0));
             }
             return;
         }

@@ -51,7 +51,10 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                     for (quad, rest) in quads.iter_mut().zip(&mut rest) {
                         (*quad, *rest) = (Quad::load(simd, rest, 0), &rest[step..]);
                     }
-                    row_sums.add::<T>(quads);
+                    match T::shortcut(quads, row_sums.tops) {
+                        Some(terms) => row_sums.add(terms),
+                        None => row_sums.add(T::of(quads, row_sums.tops)),
+                    }
                 }
                 row_sums.carry();
             }
@@ -62,7 +65,7 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                 for (quad, scores) in quads.iter_mut().zip(scores) {
                     *quad = repeated.select(T::PADDING, Quad::load(simd, scores, len - step));
                 }
-                row_sums.add::<T>(quads);
+                row_sums.add(T::of(quads, row_sums.tops));
             }
             from += len;
         }
@@ -119,8 +122,7 @@ impl<S: Simd, F: Real, const N: usize, const K: usize> RowSums<S, F, N, K> {
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn add<T: Terms<F, N, K>>(&mut self, scores: [Quad<S, F>; N]) {
-        let terms = T::of(scores, self.tops);
+    fn add(&mut self, terms: [Quad<S, F>; K]) {
         for (recent, &Quad([a, b, c, d])) in self.recent.iter_mut().zip(&terms) {
             *recent += (a + b) + (c + d);
         }

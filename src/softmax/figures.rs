@@ -24,7 +24,8 @@ pub(super) fn of_logits<S: Simd, F: Real>(
     let mut suspects = 0;
     for at in (0..WORD).step_by(Quad::<S, F>::LEN) {
         let (top, target) = (Quad::load(simd, tops, at), Quad::load(simd, targets, at));
-        let (sum, squares) = (Quad::load(simd, sums, at), Quad::load(simd, squares, at));
+        // The top's own odds are 1, which a shortcut may have rounded down.
+        let (sum, squares) = (Quad::load(simd, sums, at).max(1.0), Quad::load(simd, squares, at));
         // 0, unless the top is NaN or infinite.
         let spoiled = top * 0.0;
         // Whole logits can lie further apart than the largest float.

@@ -134,6 +134,12 @@ impl<S: Simd, F: Real> Passed<S, F> {
         self.select(Quad([SimdFloat::from_bits(ones); 4]), values)
     }
 
+    #[cfg_attr(optimized, inline(always))]
+    pub fn all(self) -> bool {
+        let [a, b, c, d] = self.0;
+        ((a & b) & (c & d)).all_true()
+    }
+
     /// One for each lane.
     #[cfg_attr(optimized, inline(always))]
     pub fn bits(self) -> u64 {

@@ -14,6 +14,13 @@ pub(super) trait Terms<F: Real, const N: usize, const K: usize> {
 
     /// `tops` are the rows' largest scores.
     fn of<S: Simd>(scores: [Quad<S, F>; N], tops: [Quad<S, F>; N]) -> [Quad<S, F>; K];
+
+    /// The same by a quicker way, if all of these scores allow it. Its last digits differ, so it is
+    /// only for scores of one row, which then does not depend on its neighbours.
+    #[cfg_attr(optimized, inline(always))]
+    fn shortcut<S: Simd>(_: [Quad<S, F>; N], _: [Quad<S, F>; N]) -> Option<[Quad<S, F>; K]> {
+        None
+    }
 }
 
 /// Of logits: the odds of each class against the top one, and their squares.
@@ -72,10 +79,38 @@ impl<F: Real> Terms<F, 2, 6> for PairedOdds {
         // A class that both mask has a NaN here, which fails each comparison.
         let v = gap_b - gap_a;
         let linear = gap_a.above(F::FAINT).select(a * v, 0.0);
-        let series = v.mul_add(1.0 / 120.0, 1.0 / 24.0).mul_add(v, 1.0 / 6.0).mul_add(v, 0.5);
-        let curved = v.abs().below(F::NEAR).select(linear * v * series, b - a - linear);
+        let curved = v.abs().below(F::NEAR).select(linear * v * series(v, 4), b - a - linear);
         [a, a * a, b, b * b, v.below(-F::FAR).or_nan(linear), curved]
     }
+
+    /// Where the models are near, the series also gives the second one's odds.
+    #[cfg_attr(optimized, inline(always))]
+    fn shortcut<S: Simd>(
+        scores: [Quad<S, F>; 2],
+        tops: [Quad<S, F>; 2],
+    ) -> Option<[Quad<S, F>; 6]> {
+        let gap_a = scores[0] - tops[0];
+        let v = (scores[1] - tops[1]) - gap_a;
+        if !v.abs().below(F::NEAR).all() {
+            return None;
+        }
+        let a = odds(gap_a);
+        let linear = a * v;
+        let curved = linear * v * series(v, 5);
+        let b = a + (linear + curved);
+        Some([a, a * a, b, b * b, linear, curved])
+    }
+}
+
+/// The first `terms` of `(exp(v) - 1 - v) / v^2`.
+#[cfg_attr(optimized, inline(always))]
+fn series<S: Simd, F: Real>(v: Quad<S, F>, terms: usize) -> Quad<S, F> {
+    const FACTORIALS: [f64; 5] = [2.0, 6.0, 24.0, 120.0, 720.0];
+    let mut sum = Quad::splat(v.simd(), F::of(1.0 / FACTORIALS[terms - 1]));
+    for factorial in FACTORIALS[..terms - 1].iter().rev() {
+        sum = sum.mul_add(v, 1.0 / factorial);
+    }
+    sum
 }
 
 /// Of two models' probabilities: `a ln(a / b)`. The sum is not finite if some `b` alone is 0.
