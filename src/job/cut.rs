@@ -22,6 +22,8 @@ const PARALLEL_WORK: usize = 1 << 20;
 const PARALLEL_COMPARING_WORK: usize = 4 << 20;
 /// The work of scanning or counting a row, beyond reading it.
 const ROW_WORK: usize = 8;
+/// The same for its loss, which also takes about as long again as reading it does.
+const LOSS_ROW_WORK: usize = 64;
 
 /// Work is measured as the bytes that could be read in the same time.
 #[derive(Clone, Copy, Debug)]
@@ -33,8 +35,7 @@ pub(crate) struct Cut {
     has_scores: bool,
     planar: bool,
     weighted: bool,
-    /// Whether floats are added up: weights, or losses.
-    adds_floats: bool,
+    has_loss: bool,
 }
 
 impl Cut {
@@ -55,7 +56,7 @@ impl Cut {
             has_scores,
             planar: has_scores && (y_pred.is_planar() || y_true.is_planar()),
             weighted: weights > 0,
-            adds_floats: weights > 0 || rule.options.loss.is_some(),
+            has_loss: rule.options.loss.is_some(),
         }
     }
 
@@ -68,7 +69,7 @@ impl Cut {
             has_scores: self.has_scores || other.has_scores,
             planar: self.planar || other.planar,
             weighted: self.weighted || other.weighted,
-            adds_floats: self.adds_floats || other.adds_floats,
+            has_loss: self.has_loss || other.has_loss,
         }
     }
 
@@ -106,7 +107,8 @@ impl Cut {
     }
 
     fn row_work(self) -> usize {
-        self.row_bytes + if self.only_compares { 0 } else { ROW_WORK }
+        let loss = if self.has_loss { self.row_bytes + LOSS_ROW_WORK } else { 0 };
+        self.row_bytes + loss + if self.only_compares { 0 } else { ROW_WORK }
     }
 
     fn task_rows(self, threads: usize) -> usize {
@@ -120,7 +122,7 @@ impl Cut {
             return if rows > WORD { rows.next_multiple_of(WORD) } else { rows };
         }
         // Each plane is read in pieces of a task's rows, so trade some balance for longer pieces.
-        let tasks = if self.adds_floats { 8 } else { threads };
+        let tasks = if self.weighted || self.has_loss { 8 } else { threads };
         let longer =
             self.rows.div_ceil(tasks).min(BLOCK_ROWS).min(PLANAR_TASK_WORK / self.row_work());
         rows.max(longer).next_multiple_of(WORD)

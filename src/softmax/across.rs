@@ -1,4 +1,10 @@
 //! Sums over short rows, or with the class axis outside, where each lane has a row of its own.
+//!
+//! ```text
+//! for each word of rows, and each few classes:
+//!     copy them into a tile
+//!     for each quad of rows, and each class: add its terms, and fetch as much of the next part
+//! ```
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -30,8 +36,9 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
 ) {
     assert!(part.rows.start.is_multiple_of(WORD));
     let (classes, step) = (operands[0].columns.len, Quad::<S, F>::LEN);
-    let (zero, sizes) = (Quad::splat(simd, F::of(0.0)), operands.map(|each| each.dtype.size()));
+    // Each row's sums wait in `sums` and here between one tile and the next.
     let mut recents = [[F::of(0.0); WORD]; K];
+    let (zero, sizes) = (Quad::splat(simd, F::of(0.0)), operands.map(|each| each.dtype.size()));
     let mut ahead = [[0; tile::CLASSES]; N];
     for start in part.rows.clone().step_by(WORD).filter(|start| wanted[start / WORD] != 0) {
         let len = WORD.min(part.rows.end - start);
@@ -48,6 +55,7 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                 columns[at] = &tile.read(sweep.level, sweep.pacer, operands[at], buffers)[..count];
             }
             for row in sweep.pacer.paced(0..len.div_ceil(step), 4 * count * T::EFFORT) {
+                // The remainder changes nothing, but shows that the quad lies in the word.
                 let row = row * step % WORD;
                 let (mut total, mut recent, mut top) = ([zero; K], [zero; K], [zero; N]);
                 for at in 0..N {

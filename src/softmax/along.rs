@@ -1,4 +1,10 @@
 //! Sums over long rows, where a vector holds part of one row.
+//!
+//! ```text
+//! for each wanted row, and each chunk of it:
+//!     widen the chunk, unless it can be read as it lies
+//!     for each quad of scores: add their terms, and fetch as much of the next part
+//! ```
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
@@ -59,6 +65,7 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                 row_sums.carry();
             }
             if !rest[0].is_empty() {
+                // The last quad ends with the row, and so overlaps the one before it.
                 seen += rest[0].len();
                 let repeated = Passed::<S, F>::of_bits(simd, (1 << (step - rest[0].len())) - 1);
                 let mut quads = row_sums.tops;

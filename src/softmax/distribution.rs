@@ -46,7 +46,7 @@ impl Slack {
     }
 
     /// Whether scores, none of them negative, are a distribution. They are if their sum is within
-    /// [`Self::rounding`] of 1.
+    /// `rounding` of 1.
     ///
     /// Scores that all have 2 to 6 decimals were saved as text. Each may then be off by half of
     /// its last place, and all together by 0.5, except that a 0 cannot have been rounded up.

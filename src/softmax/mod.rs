@@ -4,9 +4,9 @@
 //! pass adds up some [`terms`] over its classes, and [`figures`] follow from those sums. The pass
 //! is written once for each shape of vector, whatever the terms are:
 //!
-//! | Kernel     | Layout                               | A vector holds            |
-//! |------------|--------------------------------------|---------------------------|
-//! | [`along`]  | long rows                            | part of one row           |
+//! | Kernel     | Layout                                | A vector holds            |
+//! |------------|---------------------------------------|---------------------------|
+//! | [`along`]  | long rows                             | part of one row           |
 //! | [`across`] | short rows, or the class axis outside | one class of several rows |
 //!
 //! Scores are worked in `f32` if that holds their dtype, and otherwise in `f64`.
