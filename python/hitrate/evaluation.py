@@ -4,12 +4,12 @@ from hitrate._counting.report import ReportCounts
 from hitrate._counting.reporting import report_of
 from hitrate._counting.rows import RowResults
 from hitrate._counting.totals import Totals
-from hitrate._inputs.arguments import labelled, tags_of
+from hitrate._inputs.arguments import labelled, tags_of_all
 from hitrate._inputs.checks import IgnoredLabels, Scale, Ties, check_positive, check_progress
 from hitrate._inputs.classes import ClassesLike
 from hitrate._inputs.dtypes import ArrayLike
 from hitrate._inputs.options import BINS, Axis, Ks, Options
-from hitrate._inputs.ragged import is_ragged
+from hitrate._inputs.ragged import differ_in_size, has_sample_files
 from hitrate._running.call import Call
 from hitrate._scoring.judge import judge_for
 from hitrate.report import Report
@@ -78,7 +78,7 @@ def evaluate(
     options = Options.checked(
         k, axis, ignore_class, classes, confusion, ties, threshold, ranked, scores, bins, clip
     )
-    inputs = labelled(y_true, {"y_pred": y_pred}, sample_weight, tags_of(by, cluster))
+    inputs = labelled(y_true, {"y_pred": y_pred}, sample_weight, tags_of_all(by, cluster))
     counts = ReportCounts(options)
     with Call(judge_for(options, counts.needs), inputs) as call:
         call.count([counts], check_progress(progress))
@@ -169,4 +169,5 @@ def per_row(
     results, inputs = RowResults(options), labelled(y_true, {"y_pred": y_pred}, sample_weight)
     with Call(judge_for(options, results.needs), inputs) as call:
         call.count([results], check_progress(progress))
-        return results.result(len(y_true) if is_ragged(inputs) else None)
+        in_lists = differ_in_size(inputs) or has_sample_files(inputs)
+        return results.result(len(y_true) if in_lists else None)
