@@ -108,6 +108,8 @@ class Rule:
     def tally(
         self, y_true: _Table, y_pred: _Table, sample_weight: NDArray[Any] | None
     ) -> Tally: ...
+    def add_if_plain(self, total: Tally, y_true: object, y_pred: object) -> bool:
+        """Count two ndarrays into `total`. For anything else, or bad input, only return False."""
     def hits(
         self, y_true: _Table, y_pred: _Table, sample_weight: NDArray[Any] | None
     ) -> NDArray[np.float32]:

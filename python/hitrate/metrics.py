@@ -52,7 +52,11 @@ class Metric(Stateful):
             sample_weight: A scalar, or an array that matches the rows' leading axes. A row of
                 weight 0 is ignored.
         """
-        self._tally.add(self._measure.tally(y_true, y_pred, sample_weight, self._order))
+        # On a small batch, the calls in between would take as long as the counting.
+        measure = self._measure
+        if sample_weight is None and measure.scorer.add_if_plain(self._tally, y_true, y_pred):
+            return
+        self._tally.add(measure.tally(y_true, y_pred, sample_weight, self._order))
 
     def result(self) -> Value:
         """`total / count`, or 0.0 when nothing has been counted."""

@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array, Table, view};
 use super::output::Output;
-use super::refusal::because;
+use super::refusal::{Refusal, because};
 use super::run::run;
 use super::samples::{Quantities, sampled_array, with_per_sample};
 use super::tally::PyTally;
@@ -99,6 +99,23 @@ impl PyRule {
         let batch = batch(&y_true, &y_pred, sample_weight)?;
         let job = Job::new(&self.0, &batch, Order::Memory)?;
         run(py, job.bytes(), job.is_parallel(), |engine| job.tally(engine)).map(PyTally::from)
+    }
+
+    fn add_if_plain(
+        &self,
+        total: &PyTally,
+        y_true: &Bound<'_, PyAny>,
+        y_pred: &Bound<'_, PyAny>,
+    ) -> PyResult<bool> {
+        let (py, Ok(y_true), Ok(y_pred)) = (y_true.py(), y_true.cast_exact(), y_pred.cast_exact())
+        else {
+            return Ok(false);
+        };
+        let [y_true, y_pred] = [y_true, y_pred].map(|array| Table::Whole(array.clone()));
+        match self.tally(py, y_true, y_pred, None).and_then(|part| total.add(&part, None)) {
+            Err(error) if error.is_instance_of::<Refusal>(py) => Ok(false),
+            added => added.map(|()| true),
+        }
     }
 
     fn hits<'py>(

@@ -171,7 +171,7 @@ impl PyTally {
     }
 
     #[pyo3(signature = (other, renumber = None))]
-    fn add(&self, other: &Self, renumber: Option<Vec<i32>>) -> PyResult<()> {
+    pub(super) fn add(&self, other: &Self, renumber: Option<Vec<i32>>) -> PyResult<()> {
         let copy = match renumber {
             Some(positions) => other.lock().renumbered(&positions)?,
             None if std::ptr::eq(self, other) => other.lock().clone(),

@@ -3,8 +3,6 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from hitrate import _core
 from hitrate._inputs import checks
 from hitrate._inputs.dtypes import Array, ArrayLike
@@ -74,8 +72,6 @@ class Measure:
     def tally(
         self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike, order: ColumnOrder
     ) -> _core.Tally:
-        if type(y_true) is type(y_pred) is np.ndarray and weight is None:
-            return self.scorer.tally(y_true, y_pred, weight)
         if is_plain(y_true) and is_plain(y_pred) and is_plain(weight):
             return self.scorer.tally(y_true, y_pred, weight)
         return self._as_report.tally(y_true, y_pred, weight, order)

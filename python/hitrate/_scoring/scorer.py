@@ -33,6 +33,7 @@ class Scorer:
             self._native = rule.native()
         except _core.Refusal as refusal:
             raise self._explain(refusal, Given()) from None
+        self.add_if_plain = self._native.add_if_plain
 
     def __reduce__(self) -> tuple[object, ...]:
         return Scorer, (self.rule, self.wording)
