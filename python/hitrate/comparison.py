@@ -19,7 +19,7 @@ __all__ = ["Comparison"]
 _COUNTS = ("both", "only_a", "only_b", "neither", "ignored")
 _FIGURES = (
     *("names", "k", "accuracy_a", "accuracy_b", "difference", "p_value", "count", *_COUNTS),
-    *("agreement", "loss_a", "loss_b", "loss_difference", "kl", "samples", "weighted"),
+    *("agreement", "loss_a", "loss_b", "loss_difference", "kl", "samples", "clusters", "weighted"),
     "independent",
 )
 

@@ -45,7 +45,8 @@ def compare(
         axis: The class axis, by default the last. None says that the models give predicted classes.
         ignore_class: A label, or several, whose rows count nowhere.
         classes: The class of each score column, or a mapping from ids to names.
-        threshold: A row is positive when its one score is above this.
+        threshold: A row is positive when its one score is above this. With `scores="logits"`, one
+            between 0 and 1 is a probability.
         ranked: Whether each row of the predictions lists classes from best to worst.
         scores: "logits" or "probabilities" adds each model's loss, and KL(A || B).
         clip: The least probability that the loss takes a label to have, such as 1e-15.
@@ -120,7 +121,8 @@ def rank(
         axis: The class axis, by default the last. None says that the models give predicted classes.
         ignore_class: A label, or several, whose rows count nowhere.
         classes: The class of each score column, or a mapping from ids to names.
-        threshold: A row is positive when its one score is above this.
+        threshold: A row is positive when its one score is above this. With `scores="logits"`, one
+            between 0 and 1 is a probability.
         ranked: Whether each row of the predictions lists classes from best to worst.
         scores: "logits" or "probabilities" adds each model's loss, Brier score and calibration.
         bins: The number of equal bins of confidence, for the calibration error.

@@ -100,7 +100,7 @@ def accuracy(
 ) -> float:
     """The share of hits, or NaN without rows. It keeps no state, so it suits `make_scorer`.
 
-    It takes whatever `evaluate` takes, and is quicker, since it does not count each class.
+    It takes the same data as `evaluate`, and is quicker, since it does not count each class.
 
     Args:
         y_true: The labels: class ids, text, or one-hot rows.
@@ -152,7 +152,8 @@ def per_row(
         ignore_class: A label, or several, whose rows are ignored.
         classes: The class of each score column, or a mapping from ids to names.
         ties: "optimistic" lets the label win a tie for `hit`, as Keras does.
-        threshold: A row is positive when its one score is above this.
+        threshold: A row is positive when its one score is above this. With `scores="logits"`, one
+            between 0 and 1 is a probability.
         ranked: Whether each row of `y_pred` lists classes from best to worst.
         scores: "logits" or "probabilities" adds `confidence` and `loss`.
         clip: The least probability that the loss takes a label to have, such as 1e-15.

@@ -5,10 +5,11 @@ import threading
 from collections.abc import Mapping
 from typing import Any, Self
 
+from hitrate._counting.model_compile import refuse_model_compile
 from hitrate._counting.report import ReportCounts
 from hitrate._counting.report_state import load_counts, save_counts
 from hitrate._counting.reporting import report_of
-from hitrate._counting.state import Stateful, refuse_model_compile
+from hitrate._counting.state import Stateful
 from hitrate._inputs.arguments import labelled, tags_of
 from hitrate._inputs.checks import IgnoredLabels, Scale, Ties
 from hitrate._inputs.classes import ClassesLike
@@ -40,7 +41,8 @@ class Evaluator(Stateful):
         classes: The class of each score column, or a mapping from ids to names.
         confusion: Whether to count the confusion matrix too.
         ties: "optimistic" lets the label win a tie in `top_k`, as Keras does.
-        threshold: A row is positive when its one score is above this.
+        threshold: A row is positive when its one score is above this. With `scores="logits"`, one
+            between 0 and 1 is a probability.
         ranked: Whether each row of `y_pred` lists classes from best to worst.
         scores: "logits" or "probabilities" adds the loss, perplexity, Brier score and calibration.
         bins: The number of equal bins of confidence, for the calibration.

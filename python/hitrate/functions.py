@@ -7,7 +7,7 @@ Each returns one float32 per row: 1 for a hit, 0 for a miss and NaN for an ignor
 from functools import lru_cache
 from typing import Any
 
-from hitrate._counting.state import refuse_model_compile
+from hitrate._counting.model_compile import refuse_model_compile
 from hitrate._figures.values import Hits
 from hitrate._inputs.checks import IgnoredIds, Ties
 from hitrate._inputs.dtypes import ArrayLike

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from hitrate import _core
-from hitrate._counting.state import Stateful, add_tally, damaged, load_tally, refuse_model_compile
+from hitrate._counting.model_compile import refuse_model_compile
+from hitrate._counting.state import Stateful, add_tally, damaged, load_tally
 from hitrate._figures.values import Count, Value
 from hitrate._inputs.checks import IgnoredIds, Ties, must
 from hitrate._inputs.dtypes import FLOATS, ArrayLike

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 __all__ = ["Ranking"]
 
 _PER_MODEL = ("accuracy", "loss", "perplexity", "brier", "ece")
-_FIGURES = ("names", "tied_with_best", "k", "count", "ignored", "samples", "weighted")
+_FIGURES = ("names", "tied_with_best", "k", "count", "ignored", "samples", "clusters", "weighted")
 
 
 class Ranking(RankingFigures, Shown):
@@ -30,6 +30,8 @@ class Ranking(RankingFigures, Shown):
         ignored: The number of rows left out.
         weighted: Whether any rows had weights.
         independent: False where rows had several axes, like tokens or pixels, or lay in clusters.
+        samples: The number of samples with counted rows, or None if the rows are independent.
+        clusters: The number of such clusters, or None without `cluster`.
     """
 
     def to_frame(self) -> Any:

@@ -148,7 +148,7 @@ def test_compare_without_labels(command):
         (0, "--fail-if-worse --margin 0.005", 0),
         (3, "--fail-if-worse", 0),
         (3, "--margin 0.005", 1),
-        (3, "--margin 0.01", 0),
+        (3, "--margin 1e-2", 0),
         (30, "--fail-if-worse", 1),
         (30, "--margin 0.05", 0),
         (30, "--margin 0.05 --fail-if-worse", 1),
@@ -204,7 +204,7 @@ def test_a_harnesss_logs_compare_and_rank(command):
         "compare --hits a.jsonl:acc b.jsonl:acc --id doc_id --cluster a.jsonl:topic"
     )
     expected = hitrate.compare_hits(a, b, cluster=np.arange(200) % 10)
-    assert (found["p_value"], found["samples"]) == (pytest.approx(expected.p_value), 10)
+    assert (found["p_value"], found["clusters"]) == (pytest.approx(expected.p_value), 10)
     outcome = command("compare --hits a.jsonl:acc b.jsonl:doc_id --by-position")
     assert re.search(r"b\.jsonl, line \d, column 'doc_id' .* not 1, 0 or NaN", outcome.err)
     command.refuses(f"rank --hits {sources} --k 2", "With --hits")

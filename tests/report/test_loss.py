@@ -201,6 +201,7 @@ def test_rounded_probabilities_pass_as_such_and_not_as_logits(classes, dtype):
         (([0], [[0.3, 0.7]]), {"scores": "logits"}, "double_softmax", "adds up to 1"),
         (([0], [0.3]), {"scores": "logits", "threshold": 0}, "double_softmax", "from 0 to 1"),
         (([0, 1], [0.2, 0.7]), {}, "option", "threshold"),
+        (([0, 1], [0.2, 0.7]), {"threshold": 0}, "option", "between 0 and 1"),
         (([0, 1], [0, 1]), {"axis": None}, "option", "no loss"),
         (([0], [[0, 1]]), {"ranked": True}, "option", "no loss"),
         (([0], [[0.3, 0.7]]), {"scores": "probs"}, "option", "'logits' or"),

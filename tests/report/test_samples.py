@@ -19,6 +19,7 @@ from hitrate import (
     compare_hits,
     evaluate,
     per_row,
+    rank_hits,
 )
 
 
@@ -88,6 +89,7 @@ def test_intervals_follow_the_formulas(weighted, clustered, order):
 
     comparison, gains = compare(labels, a, b, given, **options), sums(1.0 * hits_b - hits_a)
     assert comparison.interval() == student_interval(n, gains)
+    assert (comparison.samples, comparison.clusters) == (report.samples, report.clusters)
     assert comparison.interval(of="loss") == student_interval(n, sums(losses(b) - losses(a)))
     mean, size, variance = spread_of(n, gains)
     assert comparison.difference == pytest.approx(mean)
@@ -149,9 +151,13 @@ def test_samples_that_do_not_vary():
     right = np.zeros((8, 50), int)
     assert evaluate(right, right, axis=None).interval() == evaluate([0] * 8, [0] * 8).interval()
     same = compare_hits(right, right)
-    assert (same.p_value, same.interval(), same.verdict) == (1, (0, 0), "unclear")
-    assert compare_hits(right + 1, right).verdict == "worse"
+    assert (same.p_value, same.verdict) == (1, "unclear")
+    assert same.interval() == compare_hits(right.ravel(), right.ravel()).interval() != (0, 0)
     assert compare_hits(right[:2] + 1, right[:2]).verdict == "worse"
+    for options in ({"cluster": [0, 1]}, {"sample_weight": [1, 1.01]}):
+        few = compare_hits([0, 0], [1, 1], **options)
+        assert (few.p_value, few.interval()) == (0.5, compare_hits([0, 0], [1, 1]).interval())
+        assert rank_hits({"a": [0, 0], "b": [1, 1]}, **options).tied_with_best == ["b", "a"]
 
 
 @pytest.mark.parametrize("weight", [1, 0.1, True])

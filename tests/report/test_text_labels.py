@@ -154,3 +154,10 @@ def test_text_that_looks_alike_stays_apart():
 def test_text_without_a_class_is_refused(y_true, y_pred, classes, message):
     with pytest.raises(ValueError, match=message):
         evaluate(y_true, y_pred, classes=classes)
+
+
+def test_ranked_words_may_hold_the_labels_only_in_later_places():
+    labels, ranked = ["a", "b"], [["x", "a"], ["y", "b"]]
+    assert evaluate(labels, ranked, ranked=True, k=2).top_k == {2: 1}
+    with pytest.raises(ValueError, match="share none"):
+        evaluate(["c", "d"], ranked, ranked=True, k=2)

@@ -140,6 +140,7 @@ def test_a_report_as_a_dict():
         **{"f1": [2 / 3, 2 / 3, None], "iou": [0.5, 0.5, None]},
         **{"balanced_accuracy": 0.75, "macro_f1": 2 / 3, "mean_iou": 0.5},
         **{"specificity": [1, 0.5, 1], "exact_match": 2 / 3},
+        "top_k_interval": {"2": list(report.interval(k=2))},
         **{"macro_precision": 0.75, "macro_recall": 0.75, "weighted_f1": 2 / 3},
         **{"weighted_precision": 5 / 6, "weighted_recall": 2 / 3},
         **{"mcc": pytest.approx(0.5), "kappa": pytest.approx(0.4)},
@@ -157,7 +158,7 @@ def test_a_comparison_as_a_dict():
         **{"count": 4, "both": 1, "only_a": 0, "only_b": 2, "neither": 1, "ignored": 3},
         **{"names": ["A", "B"], "k": 1, "weighted": False},
         **dict.fromkeys(("agreement", "kl", "loss_a", "loss_b", "loss_difference")),
-        **dict.fromkeys(("loss_interval", "samples", "verdict")),
+        **dict.fromkeys(("loss_interval", "samples", "clusters", "verdict")),
     }
 
 

@@ -11,4 +11,5 @@ fractions      whether any block shows that floats are scores, and not masks
 likeness       the checks across batches, for accumulators that do not count each class
 spellings      refuses classes that are probably one class, or two unrelated sets
 state          merging, `state_dict` and pickling, for metrics and `Evaluator`
+model_compile  refuses a plain metric that was given to Keras
 """

@@ -12,7 +12,7 @@ from hitrate._counting.samples import SampleCounts
 from hitrate._counting.state import add_tally
 from hitrate._figures.comparison import PairSums
 from hitrate._figures.loss import Fit
-from hitrate._figures.spread import kish_size
+from hitrate._figures.spread import SAMPLES, kish_size
 from hitrate._inputs.dtypes import Array
 from hitrate._inputs.options import Options
 from hitrate._inputs.terms import joint_quantities
@@ -71,6 +71,7 @@ class JointCounts:
             hits_b if has_labels else None,
             agreement if self.needs.paired else None,
             divergence=divergence if has_loss else None,
+            samples=self._sample_count(rows),
             weighted=a["weighted"],
             spreads=self._spreads(),
             clusters=self._samples.clusters,
@@ -92,19 +93,22 @@ class JointCounts:
         totals = self._checked_totals()
         (rows, weight), first, options = totals[0]["counted"], totals[0], self._options
         fits = [Fit.of(tally, weight, options.bins) for tally in self._tallies.values()]
+        spreads = self._spreads()
+        units = 0 if spreads is None else int(spreads[SAMPLES])
         return Ranking(
             given=list(names),
             shares=[each["top_k"][0][1] / weight if weight else np.nan for each in totals],
             fits=fits if options.scores else None,
             hit_by_both=self._hit_by_both,
-            spreads=self._spreads(),
+            spreads=spreads,
             effective_size=kish_size(weight, self._totals[0]) if first["weighted"] else rows,
             k=options.k[0],
             count=rows,
             ignored=first["ignored"],
             weighted=first["weighted"],
             independent=self._is_independent(),
-            clustered=self._samples.clusters is not None,
+            samples=None if self._is_independent() else self._sample_count(rows),
+            clusters=None if self._samples.clusters is None else units,
         )
 
     def _checked_totals(self) -> list[dict[str, Any]]:
@@ -116,6 +120,10 @@ class JointCounts:
 
     def _spreads(self) -> Array | None:
         return self._samples.independent_spreads().get(None)
+
+    def _sample_count(self, rows: int) -> int:
+        spreads = self._samples.spreads.get(None)
+        return rows if spreads is None else int(spreads[SAMPLES])
 
     def _is_independent(self) -> bool:
         is_grouped = any(content.grouped for content in self._likeness.contents)

@@ -30,7 +30,7 @@ class ReportCounts:
         checks_spellings: False for counts saved before there was that check, which must still open.
     """
 
-    needs = Needs(totals=True, classes=True, samples=True)
+    needs = Needs(classes=True, samples=True)
 
     def __init__(self, options: Options) -> None:
         self.options = options

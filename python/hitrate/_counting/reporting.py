@@ -13,7 +13,7 @@ from hitrate._counting.spellings import check_spellings, words_by_side
 from hitrate._counting.state import add_tally
 from hitrate._figures.confusion import Cells
 from hitrate._figures.loss import Fit
-from hitrate._figures.spread import EXACT, SAMPLES, kish_size
+from hitrate._figures.spread import EXACT, SAMPLES, kish_size, spreads_length
 from hitrate._inputs.checks import Label
 from hitrate._inputs.dtypes import Array
 from hitrate._inputs.keys import Key, check_distinct_names
@@ -98,7 +98,7 @@ class _Reports:
         if samples is None:
             is_needed = options.scores and not self._counts.content.grouped
             return {"spreads": row_spreads(options, tally)} if is_needed else {}
-        none = np.zeros(4 + 3 * len(samples.quantities))
+        none = np.zeros(spreads_length(len(samples.quantities)))
         own, spreads = samples.spreads.get(group, none), self._spreads.get(group, none)
         return {
             "samples": int(own[SAMPLES]),

@@ -9,6 +9,7 @@ import numpy as np
 from hitrate import _core
 from hitrate._counting.state import damaged, read_back, spelled_out
 from hitrate._figures.clusters import Cell, Clusters
+from hitrate._figures.spread import spreads_length
 from hitrate._inputs.dtypes import Array
 from hitrate._inputs.keys import Key, Keys, check_saved_key
 from hitrate._inputs.lazy import shape_of
@@ -102,7 +103,7 @@ class SampleCounts:
     def from_state(cls, quantities: Quantities, state: dict[str, Any]) -> Self:
         counts = cls(quantities)
         for key, numbers in state["spreads"]:
-            spreads = _saved_sums(numbers, (4 + 3 * len(quantities),))
+            spreads = _saved_sums(numbers, (spreads_length(len(quantities)),))
             counts.spreads[None if key is None else check_saved_key(key)] = spreads
         if (state["cells"], state["sums"]) != (None, None):
             cells = [

@@ -14,8 +14,11 @@ def words_by_side(words: list[str], tally: _core.Tally, ranked: bool) -> tuple[s
     labels, predictions = (
         set(itertools.compress(words, sums.tolist())) for sums in tally.per_class()[:2]
     )
-    # The tally has only the first of each row's ranked classes.
-    return labels, predictions | (set(words) - labels) if ranked else predictions
+    if not ranked:
+        return labels, predictions
+    # The tally has only the first of each row's ranked classes, and whether a later one was a hit.
+    has_hits = tally.totals()["top_k"][-1][0] > 0
+    return labels, set(words) if has_hits else predictions | (set(words) - labels)
 
 
 def check_spellings(labels: Set[str], predictions: Set[str], model: str = "y_pred") -> None:

@@ -14,7 +14,7 @@ from hitrate._scoring.verdicts import Needs, Verdicts
 class Totals:
     """An `Accumulator` for one model, at one k."""
 
-    needs = Needs(totals=True)
+    needs = Needs()
 
     def __init__(self, k: Sequence[int]) -> None:
         self._likeness = Likeness()

@@ -7,9 +7,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from hitrate._figures.clusters import Clusters
+from hitrate._figures.paired import Paired
 from hitrate._figures.report import check_has_loss
-from hitrate._figures.spread import SAMPLES, Spread, why_no_interval
-from hitrate._figures.statistics import SIGNIFICANCE, mcnemar, newcombe
+from hitrate._figures.spread import SAMPLES, Spread, spreads_length, why_no_interval
+from hitrate._figures.statistics import SIGNIFICANCE
 from hitrate._inputs.dtypes import Array
 from hitrate._inputs.terms import joint_quantities
 from hitrate.errors import InputValueError
@@ -22,7 +23,7 @@ class PairSums(NamedTuple):
     """What the four counts of a comparison do not tell. Whatever was not found is None.
 
     Attributes:
-        rows, weight: Those counted.
+        rows, weight, samples: Those counted. A plain row is a sample.
         hits_a, hits_b: The weight of each model's hits, if there were labels.
         agreement, loss_a, loss_b, divergence: Weighted sums over the rows.
         spreads: Over the samples or clusters, unless the rows are plain and counts say all.
@@ -36,6 +37,7 @@ class PairSums(NamedTuple):
     loss_a: float | None = None
     loss_b: float | None = None
     divergence: float | None = None
+    samples: int | None = None
     weighted: bool = False
     spreads: Array | None = None
     clusters: Clusters | None = None
@@ -43,7 +45,7 @@ class PairSums(NamedTuple):
     @property
     def totals(self) -> tuple[float | None, ...]:
         """The fields that simply add."""
-        return self[:8]
+        return self[:9]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,7 +65,8 @@ class ComparisonFigures:
     @property
     def sums(self) -> PairSums:
         rows = self.both + self.only_a + self.only_b + self.neither
-        return self._sums or PairSums(rows, rows, self.both + self.only_a, self.both + self.only_b)
+        hits = self.both + self.only_a, self.both + self.only_b
+        return self._sums or PairSums(rows, rows, *hits, samples=rows if self.independent else None)
 
     @property
     def count(self) -> int:
@@ -82,9 +85,14 @@ class ComparisonFigures:
 
     @property
     def samples(self) -> int | None:
-        """The number of samples, or of clusters if any were given, where rows are not plain."""
+        """The number of samples with counted rows, or None if the rows are independent."""
+        return None if self.independent else self.sums.samples
+
+    @property
+    def clusters(self) -> int | None:
+        """The number of such clusters, or None without `cluster`."""
         spreads = self.sums.spreads
-        return None if self.independent or spreads is None else int(spreads[SAMPLES])
+        return int(spreads[SAMPLES]) if self.sums.clusters and spreads is not None else None
 
     @property
     def accuracy_a(self) -> float:
@@ -99,11 +107,7 @@ class ComparisonFigures:
     @property
     def difference(self) -> float:
         """B's accuracy less A's."""
-        if not (self.has_labels and self.count):
-            return math.nan
-        if self.weighted and not self.is_counted:
-            return self._spread(DIFFERENCE).mean
-        return (self.only_b - self.only_a) / self.count
+        return self.paired.difference
 
     @property
     def agreement(self) -> float | None:
@@ -131,10 +135,9 @@ class ComparisonFigures:
         return self._mean(self.sums.divergence)
 
     @property
-    def is_counted(self) -> bool:
-        """Whether the four counts say all about the accuracies: plain rows of equal weight."""
-        are_equal = not self.weighted or self._spread(DIFFERENCE).has_equal_weights(self.count)
-        return self.independent and self.has_labels and are_equal
+    def paired(self) -> Paired:
+        counts = self.both, self.only_a, self.only_b, self.neither
+        return Paired(*counts, self._spread(DIFFERENCE), self.independent, self.weighted)
 
     @property
     def p_value(self) -> float:
@@ -142,9 +145,7 @@ class ComparisonFigures:
 
         It is McNemar's exact test for plain rows of equal weight, and otherwise a paired t-test.
         """
-        if self.is_counted and self.count:
-            return mcnemar(self.only_a, self.only_b)
-        return self._spread(DIFFERENCE).p_value
+        return self.paired.p_value
 
     @property
     def verdict(self) -> Literal["better", "worse", "unclear"]:
@@ -168,10 +169,7 @@ class ComparisonFigures:
         if of != "accuracy":
             check_has_loss(of, self.loss_a is not None, "'accuracy' or 'loss'")
             return self._spread(LOSS_DIFFERENCE).interval(level)
-        if self.is_counted:
-            return newcombe(self.both, self.only_a, self.only_b, self.neither, level)
-        low, high = self._spread(DIFFERENCE).interval(level)
-        return max(low, -1.0), min(high, 1.0)
+        return self.paired.interval(level)
 
     def _spread(self, quantity: int) -> Spread:
         return Spread.at(self.sums.spreads if self.has_labels else None, quantity)
@@ -207,7 +205,7 @@ def joined_sums(one: ComparisonFigures, other: ComparisonFigures) -> PairSums:
             clusters.add(each.cells, each.sums[: 5 if has_loss else 3])
         return sums._replace(clusters=clusters, spreads=clusters.spreads(quantities)[None])
     a, b = map(_spreads_of, (one, other))
-    length = 4 + 3 * (1 + (LOSS_DIFFERENCE if has_loss else DIFFERENCE))
+    length = spreads_length(1 + (LOSS_DIFFERENCE if has_loss else DIFFERENCE))
     with np.errstate(invalid="ignore"):
         return sums._replace(spreads=None if a is None or b is None else a[:length] + b[:length])
 

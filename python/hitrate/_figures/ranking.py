@@ -8,9 +8,10 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from hitrate._figures.loss import Fit
+from hitrate._figures.paired import Paired
 from hitrate._figures.report import check_has_loss
-from hitrate._figures.spread import SAMPLES, Spread
-from hitrate._figures.statistics import SIGNIFICANCE, holm, mcnemar, wilson
+from hitrate._figures.spread import Spread
+from hitrate._figures.statistics import SIGNIFICANCE, holm, wilson
 from hitrate._inputs.dtypes import Array
 from hitrate.errors import InputValueError, listed
 
@@ -42,7 +43,8 @@ class RankingFigures:
     ignored: int
     weighted: bool
     independent: bool
-    clustered: bool
+    samples: int | None
+    clusters: int | None
 
     @cached_property
     def accuracy(self) -> dict[Name, float]:
@@ -54,11 +56,6 @@ class RankingFigures:
     def names(self) -> list[Name]:
         """The models' names, best first. Equal ones stay in the order that they were given."""
         return list(self.accuracy)
-
-    @property
-    def samples(self) -> int | None:
-        """The number of samples, or of clusters if any were given, where rows are not plain."""
-        return None if self.independent or self.spreads is None else int(self.spreads[SAMPLES])
 
     @property
     def loss(self) -> dict[Name, float] | None:
@@ -99,8 +96,7 @@ class RankingFigures:
         at = self._position(name)
         if of != "accuracy":
             check_has_loss(of, self.fits is not None, "'accuracy' or 'loss'")
-            low, high = Spread.at(self.spreads, at - len(self.given)).interval(level)
-            return max(low, 0.0), high
+            return Spread.at(self.spreads, at - len(self.given)).loss_interval(level)
         if self.independent:
             return wilson(self.shares[at], self.effective_size, level)
         spread = Spread.at(self.spreads, at)
@@ -120,13 +116,12 @@ class RankingFigures:
 
     @cached_property
     def _p_values(self) -> dict[tuple[int, int], float]:
-        models, both = len(self.given), self.hit_by_both.tolist()
-        pairs = list(itertools.combinations(range(models), 2))
-        are_equal = not self.weighted or Spread.at(self.spreads, 0).has_equal_weights(self.count)
-        if self.independent and self.count and are_equal:
-            each = [mcnemar(both[a][a] - both[a][b], both[b][b] - both[a][b]) for a, b in pairs]
-        else:
-            each = [Spread.at(self.spreads, models + at).p_value for at in range(len(pairs))]
+        models, hits = len(self.given), self.hit_by_both.tolist()
+        pairs, each = list(itertools.combinations(range(models), 2)), []
+        for at, (a, b) in enumerate(pairs):
+            table = [hits[a][b], hits[a][a] - hits[a][b], hits[b][b] - hits[a][b]]
+            rest = self.count - sum(table), Spread.at(self.spreads, models + at)
+            each.append(Paired._make([*table, *rest, self.independent, self.weighted]).p_value)
         return dict(zip(pairs, holm(np.array(each)).tolist(), strict=True))
 
     @cached_property

@@ -154,8 +154,7 @@ class ReportFigures(ClassFigures):
             is_plain = self.independent and not self.weighted
             return wilson_each(self.recall, self.support * is_plain, level)
         check_has_loss(of, self.fit is not None, "'accuracy', 'loss' or 'recall'")
-        low, high = Spread.at(self.spreads, -1).interval(level)
-        return max(low, 0.0), high
+        return Spread.at(self.spreads, -1).loss_interval(level)
 
 
 def check_has_loss(of: str, has_loss: bool, choices: str) -> None:

@@ -54,9 +54,6 @@ class Spread(NamedTuple):
         residual = residual if residual > _ROUNDING * self.square else 0.0
         return size / (size - 1) * residual / self.weight / self.weight
 
-    def has_equal_weights(self, samples: int) -> bool:
-        return math.isclose(self.size, samples, rel_tol=1e-12)
-
     def interval(self, level: float) -> tuple[float, float]:
         """Student's interval for the mean."""
         level, variance = check_level(level), self.variance
@@ -64,6 +61,10 @@ class Spread(NamedTuple):
             return NO_INTERVAL
         radius = self._t(level) * math.sqrt(variance) if variance else 0.0
         return self.mean - radius, self.mean + radius
+
+    def loss_interval(self, level: float) -> tuple[float, float]:
+        low, high = self.interval(level)
+        return max(low, 0.0), high
 
     def share_interval(self, share: float, most_rows: float, level: float) -> tuple[float, float]:
         """Wilson's interval on the independent rows that would vary as much, up to `most_rows`."""
@@ -77,15 +78,18 @@ class Spread(NamedTuple):
 
     @property
     def p_value(self) -> float:
-        """The two-sided t-test of whether the mean is 0."""
-        if math.isnan(variance := self.variance):
+        """The two-sided t-test of whether the mean is 0, which needs samples that vary."""
+        if not (variance := self.variance) > 0:
             return math.nan
-        if not variance:
-            return 0.0 if self.total else 1.0
         return 2 * _core.student_tail(abs(self.mean) / math.sqrt(variance), self.size - 1)
 
     def _t(self, level: float) -> float:
         return _core.student_quantile((1 - level) / 2, self.size - 1)
+
+
+def spreads_length(quantities: int) -> int:
+    """That of a vector from `_core.spreads`."""
+    return 4 + 3 * quantities
 
 
 def why_no_interval(rows: int, spreads: Array | None, independent: bool, clustered: bool) -> str:

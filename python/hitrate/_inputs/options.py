@@ -115,6 +115,10 @@ class Options(NamedTuple):
                 return "With {threshold}, {y_pred} has no class axis. Leave out {axis}."
             if self.classes and len(self.classes) != 2:
                 return "With {threshold}, {classes} must be two: the negative, then the positive."
+            if self.scores == "probabilities" and not 0 < self.threshold < 1:
+                return (
+                    "With {scores:probabilities}, {threshold} must be between 0 and 1, as 0.5 is."
+                )
         if self.ranked and (self.threshold is not None or self.axis is None):
             return "With {ranked}, a row lists several classes. Leave out {threshold} and {axis}."
         if self.scores is None and (self.clip is not None or self.bins != BINS):

@@ -25,10 +25,8 @@ _FORMS: dict[Form | None, str] = {
 
 
 class Needs(NamedTuple):
-    """What a scan must find. Whatever is not asked for costs nothing."""
+    """What a scan must find, beyond the numbers of rows and hits."""
 
-    totals: bool = False
-    """The numbers of rows and hits in the tally."""
     classes: bool = False
     """Each class's hits and misses in the tally, and their pairs under `confusion`."""
     hits: bool = False

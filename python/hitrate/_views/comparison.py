@@ -36,7 +36,7 @@ def describe_comparison(comparison: ComparisonFigures) -> Iterator[Table]:
     if comparison.names != ("A", "B"):
         notes.insert(0, "A is {}, and B is {}.".format(*map(class_name, comparison.names)))
     if comparison.has_labels:
-        notes += independent_units(comparison.samples, bool(comparison.sums.clusters))
+        notes += independent_units(comparison.samples, comparison.clusters)
     notes += ["The percentages are weighted."] * comparison.weighted
     yield Table("<><", rows, notes=[*notes, *ignored_rows(comparison.ignored)])
     if comparison.count and comparison.has_labels:
@@ -65,7 +65,9 @@ def _accuracies(comparison: ComparisonFigures) -> Iterator[list[Cell]]:
     ):
         hits = hits_in_rows(comparison.both + only, comparison.count)
         yield cells(f"{accuracy_name(comparison.k)} of {name}", percent(accuracy, decimals), hits)
-    test = "exact two-sided McNemar test" if comparison.is_counted else "two-sided paired t-test"
+    test = (
+        "exact two-sided McNemar test" if comparison.paired.is_exact else "two-sided paired t-test"
+    )
     yield cells("p-value", p_value(comparison.p_value), test)
 
 

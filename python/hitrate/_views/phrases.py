@@ -22,9 +22,9 @@ def with_interval(ends: str) -> str:
     return ends and f"95% interval {ends}"
 
 
-def independent_units(count: int | None, clustered: bool) -> list[str]:
+def independent_units(samples: int | None, clusters: int | None) -> list[str]:
     """What the intervals take to be independent, unless that is the rows."""
-    if count is None or count < 2:
+    if (count := clusters or samples or 0) < 2:
         return []
-    unit = "clusters" if clustered else "samples, such as sequences or images"
+    unit = "clusters" if clusters else "samples, such as sequences or images"
     return [f"Intervals are over {count:,} {unit}."]

@@ -54,10 +54,10 @@ def _notes(ranking: RankingFigures) -> list[str]:
     pairs, tied = math.comb(len(ranking.given), 2), len(ranking.tied_with_best) - 1
     rows = f"Each model was scored on the same {counted(ranking.count, 'row', 'rows')}."
     notes = [rows + " The percentages are weighted." * ranking.weighted]
-    notes += independent_units(ranking.samples, ranking.clustered)
+    notes += independent_units(ranking.samples, ranking.clusters)
     if pairs and math.isnan(ranking.p_value(*ranking.names[:2])):
         why = why_no_interval(
-            ranking.count, ranking.spreads, ranking.independent, ranking.clustered
+            ranking.count, ranking.spreads, ranking.independent, bool(ranking.clusters)
         )
         notes.insert(0, f"No model can be told from the best: {why}")
     elif pairs:

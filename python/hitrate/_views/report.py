@@ -104,7 +104,7 @@ def _notes(report: ReportFigures) -> list[str]:
     if report.count and math.isnan(report.interval()[0]):
         why = why_no_interval(report.count, report.spreads, report.independent, is_clustered)
         return [*notes, f"No interval: {why}"]
-    return notes + independent_units(report.clusters or report.samples, is_clustered)
+    return notes + independent_units(report.samples, report.clusters)
 
 
 def _has_iou(report: ReportFigures) -> bool:

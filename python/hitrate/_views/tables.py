@@ -1,4 +1,4 @@
-"""Tables of formatted cells: all that the text and HTML views know of a result."""
+"""Tables of formatted cells: all that the text, HTML and Markdown views know of a result."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence

@@ -20,6 +20,7 @@ from hitrate._views.terminal import LINE_LENGTH
 from hitrate.cli._arguments import inputs_of, options_of, with_ids
 from hitrate.cli._gates import missed_gate
 from hitrate.cli._outputs import drafts
+from hitrate.cli._wording import printable
 from hitrate.errors import InputValueError
 from hitrate.report import Report
 
@@ -46,9 +47,8 @@ def run(given: Namespace) -> str | None:
 
         _print(json_pieces(result._named_figures()))
     else:
-        printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in reading)
         lines = textwrap.fill(
-            printable, LINE_LENGTH, break_long_words=False, break_on_hyphens=False
+            printable(reading), LINE_LENGTH, break_long_words=False, break_on_hyphens=False
         )
         _print([str(result), f"\n\n{lines}" if lines else ""])
     return missed_gate(given, result)

@@ -159,7 +159,7 @@ def _add_shared_options(command: argparse.ArgumentParser) -> None:
         "--threshold",
         type=float,
         metavar="0.5",
-        help="a row has one score, and is positive above this",
+        help="a row has one score, and is positive above this; with --scores, 0.5 is a probability",
     )
     command.add_argument(
         "--ignore-class",
@@ -213,7 +213,7 @@ def _margin(text: str) -> float:
 
 
 def _share(text: str, example: str = "For 90%, pass 0.9") -> float:
-    if not re.fullmatch(r"\d+\.?\d*|\.\d+", text) or float(text) > 1:
+    if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text) or float(text) > 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not from 0 to 1. {example}")
     return float(text)
 

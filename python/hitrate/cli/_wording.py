@@ -36,4 +36,9 @@ def explain(error: Exception) -> str:
         message = f"{error.filename}: {error.strerror}."
     else:
         message = " ".join(str(error).split()) or type(error).__name__
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in message)
+    return printable(message)
+
+
+def printable(text: str) -> str:
+    """With escapes for what could steer a terminal."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)

@@ -76,15 +76,17 @@ class Report(ReportFigures, Shown):
         return row | {name: value for name, value in figures.items() if value is not None}
 
     def _named_figures(self, with_arrays: bool = True) -> dict[str, Any]:
-        names = (*_NUMBERS, "top_k", *_WITH_SCORES, "weighted", "independent", "worst_group")
+        names = (*_NUMBERS, "top_k", *_WITH_SCORES, "weighted", "independent")
         figures = {name: getattr(self, name) for name in names}
         figures["interval"] = self.interval()
+        figures["top_k_interval"] = {k: self.interval(k=k) for k in self.top_k if k > 1}
+        figures["worst_group"] = None if self.worst_group is None else str(self.worst_group)
         figures["loss_interval"] = self.fit and self.interval(of="loss")
         figures["groups"] = self.groups and {
             key: group.forgetful()._named_figures(with_arrays) for key, group in self.groups.items()
         }
         if not with_arrays:
-            return figures | {"worst_group": None}
+            return figures
         mistakes = self.cells and [mistake._asdict() for mistake in self.most_confused()]
         return figures | {
             "classes": list(self.classes),
