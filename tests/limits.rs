@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use hitrate::{
-    Batch, DType, Detail, Engine, Error, Fault, Isa, Job, MAX_CLASSES, Options, Order, Predictions,
-    Rule, Tally, View,
+    Batch, DType, Detail, Engine, Error, Fault, Isa, Job, MAX_CLASSES, Options, Order, PairedJob,
+    PerSample, Predictions, Rule, Tally, View,
 };
 
 fn rule(options: Options) -> Rule {
@@ -140,6 +140,29 @@ fn sums_of_many_classes_can_be_added_and_renumbered() {
     }
     assert_eq!(tally.pairs, expected.pairs);
     assert_eq!(tally.pairs.per_class(), expected.pairs.per_class());
+}
+
+#[test]
+fn an_ignored_id_agrees_with_itself_and_a_nan_with_nothing() {
+    let (labels, a, b) = ([0i32; 4], [-100, -1, -1, 1], [-100, -1, -100, 1]);
+    let scores = [0.0, 1.0, f32::NAN, 0.0, 1.0, 0.0, 0.0, 1.0];
+    let [labels, a, b] = [&labels, &a, &b].map(|ids| View::new(ids, &[4]).unwrap());
+    let views = [a, b, View::new(&scores, &[4, 2]).unwrap()];
+    let [a, b, scores] = views.map(|y_pred| Batch::new(labels.clone(), y_pred));
+    for class_ids in [None, Some(vec![1, 0])] {
+        let options = Options { ignore: vec![-1, -100], class_ids, ..Options::default() };
+        let of_ids = rule(Options { predictions: Predictions::Classes, ..options.clone() });
+        // The last row's top column is the id 1 only where ids are positions.
+        let with_scores = f64::from(options.class_ids.is_none());
+        for (other, batch, expected) in [(&of_ids, &b, 3.0), (&rule(options), &scores, with_scores)]
+        {
+            let job = PairedJob::new([&of_ids, other], [&a, batch]).unwrap();
+            assert_eq!(
+                job.run(&Engine::default(), PerSample::Nothing).unwrap().agreement,
+                expected
+            );
+        }
+    }
 }
 
 #[test]

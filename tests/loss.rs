@@ -130,3 +130,16 @@ fn small_divergences_keep_their_digits() {
         }
     }
 }
+
+#[test]
+fn probabilities_are_normalized_for_their_divergence() {
+    let rule = rule(Scale::Probabilities);
+    let rounded = [0.1, 0.9].map(|p| f16::from_f64(p).to_f64());
+    for (a, b, expected) in [([0.1, 0.9], rounded, 8.28e-10), ([0.5, 0.5], [0.52, 0.489], 4.72e-4)]
+    {
+        let (first, second) = (one_row(&a), one_row(&b));
+        let job = PairedJob::new([&rule; 2], [&first, &second]).unwrap();
+        let found = job.run(&Engine::default(), PerSample::Nothing).unwrap().divergence;
+        assert!((found / expected - 1.0).abs() < 0.01, "{found} for {expected}");
+    }
+}

@@ -1,28 +1,35 @@
 //! The rows in which two models predict the same class.
 
 use fearless_simd::dispatch;
-use fearless_simd::prelude::*;
 
 use super::weigh::sum_of;
-use crate::judge::{Positions, Sides, Stage, Verdicts};
-use crate::simd::{Lane, Lanes, Word, bits, count_ones, load};
+use crate::NO_CLASS;
+use crate::judge::{Positions, Stage, Verdicts};
+use crate::simd::{Lane, Word, count_ones, equal, equal_to};
 
-/// Their weight. A row without a prediction agrees with nothing.
+/// Their weight. An ignored id agrees with itself, and a row with a NaN score with nothing.
 pub(crate) fn agreement(stage: &Stage<'_>, a: &Verdicts<'_>, b: &Verdicts<'_>) -> f64 {
     use Positions::{Bytes, Ints};
     let mut rows = a.marks.counted.clone();
     match (a.positions, b.positions) {
         (Some(Bytes(a)), Some(Bytes(b))) => {
-            keep_agreeing(stage, a, b.predictions, b.classes, &mut rows)
+            keep_equal(stage, a.predictions, b.predictions, &mut rows)
         }
         (Some(Ints(a)), Some(Ints(b))) => {
-            keep_agreeing(stage, a, b.predictions, b.classes, &mut rows)
+            keep_equal(stage, a.predictions, b.predictions, &mut rows)
         }
         (Some(Bytes(a)), Some(Ints(b))) | (Some(Ints(b)), Some(Bytes(a))) => {
             let wide = a.predictions.iter().map(|word| word.map(|byte| byte.to_u32() as i32));
-            keep_agreeing(stage, b, &wide.collect::<Vec<_>>(), a.classes, &mut rows);
+            keep_equal(stage, &wide.collect::<Vec<_>>(), b.predictions, &mut rows);
         }
         _ => unreachable!("a pair asks for predictions"),
+    }
+    for verdicts in [a, b].into_iter().filter(|verdicts| verdicts.marks.nan_rows > 0) {
+        match verdicts.positions {
+            Some(Bytes(sides)) => leave_out_nans(stage, sides.predictions, &mut rows),
+            Some(Ints(sides)) => leave_out_nans(stage, sides.predictions, &mut rows),
+            None => {}
+        }
     }
     match a.weights {
         Some(weights) => sum_of(stage, &rows, &[weights]),
@@ -30,26 +37,15 @@ pub(crate) fn agreement(stage: &Stage<'_>, a: &Verdicts<'_>, b: &Verdicts<'_>) -
     }
 }
 
-/// The other model has these `predictions` among this many `classes`.
-fn keep_agreeing<L: Lane>(
-    stage: &Stage<'_>,
-    own: Sides<'_, L>,
-    predictions: &[Word<L>],
-    classes: usize,
-    rows: &mut [u64],
-) {
-    #[cfg_attr(optimized, inline(always))]
-    fn agreeing<S: Simd, L: Lane>(simd: S, a: &Word<L>, b: &Word<L>, last: L) -> u64 {
-        // Positions are unsigned, and compare as signed ones with their top bit flipped.
-        bits!(at by Lanes::<S, L>::LEN => {
-            let ours: Lanes<S, L> = load(simd, a, at);
-            ours.simd_eq(load::<S, Lanes<S, L>>(simd, b, at)) & (ours ^ L::MIN).simd_le(last ^ L::MIN)
-        })
-    }
-    let last = own.classes.min(classes).saturating_sub(1) as i64;
-    let last = L::of(last.min(L::of(-1).to_u32().into()));
-    let words = own.predictions.iter().zip(predictions).zip(rows);
-    dispatch!(stage.level, simd => for ((a, b), rows) in stage.pacer.paced(words, 14 * size_of::<L>()) {
-        *rows &= agreeing(simd, a, b, last);
+fn keep_equal<L: Lane>(stage: &Stage<'_>, a: &[Word<L>], b: &[Word<L>], rows: &mut [u64]) {
+    let words = a.iter().zip(b).zip(rows);
+    dispatch!(stage.level, simd => for ((a, b), rows) in stage.pacer.paced(words, 10 * size_of::<L>()) {
+        *rows &= equal(simd, a, b);
+    });
+}
+
+fn leave_out_nans<L: Lane>(stage: &Stage<'_>, predictions: &[Word<L>], rows: &mut [u64]) {
+    dispatch!(stage.level, simd => for (predictions, rows) in predictions.iter().zip(rows) {
+        *rows &= !equal_to(simd, predictions, L::of(NO_CLASS.into()));
     });
 }

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::stage::{Stage, none_of};
 use crate::array::{Converted, Operand};
@@ -68,7 +68,8 @@ impl<'a, L: IdLane> Ids<'a, L> {
             let words = buffer.words::<L>(stage.rows.len());
             look_up(stage, argument, operand, scratch, bytemuck::cast_slice_mut(words));
             let allowed = Some(Span::new(0..=i32::MAX.into()));
-            let ignored = smallvec![L::of(IGNORED.into())];
+            let codes = if argument == Argument::YTrue { 1 } else { job.rule.options.ignore.len() };
+            let ignored = (0..codes as i64).map(|at| L::of(i64::from(IGNORED) - at)).collect();
             return Self { words, allowed, ignored, plain: 1 << 31 };
         }
         let allowed = job.classes.bound().map_or(i64::MIN..=i64::MAX, positions);
@@ -188,7 +189,8 @@ fn among<S: Simd, L: Lane>(simd: S, word: &Word<L>, ids: &[L]) -> u64 {
 }
 
 /// Writes each id's position, [`IGNORED`] or [`NO_CLASS`]. An ignored id that is a class keeps its
-/// position where it is predicted.
+/// position where it is predicted. Any other gets a code of its own there, from [`IGNORED`] down,
+/// so that two models' predictions can be compared.
 fn look_up(
     stage: &Stage<'_>,
     argument: Argument,
@@ -201,10 +203,12 @@ fn look_up(
     stage.convert(operand, ids);
     dispatch!(stage.level, _ => {
         job.classes.look_up(ids, out);
-        for &ignored in &job.rule.options.ignore {
+        let ignore = &job.rule.options.ignore;
+        for &ignored in ignore {
+            let smaller = if is_label { 0 } else { ignore.iter().filter(|&&id| id < ignored).count() };
             for (out, &id) in out.iter_mut().zip(&*ids) {
                 let is_marked = (id == ignored) & (is_label | (*out == NO_CLASS));
-                *out = if is_marked { IGNORED } else { *out };
+                *out = if is_marked { IGNORED - smaller as i32 } else { *out };
             }
         }
     });

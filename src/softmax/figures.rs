@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::distribution::Suspicion;
 use super::math::Real;
-use super::quad::{Passed, Quad};
+use super::quad::{Passed, Quad, four};
 use super::terms::odds;
 use crate::simd::{WORD, Word};
 
@@ -130,13 +130,14 @@ pub(super) fn divergences<S: Simd, F: Real>(
     unsure
 }
 
-/// Of two models' probabilities, from the sums of their [`LogRatios`](super::terms::LogRatios).
+/// Of two models' probabilities: turns the sums of their [`LogRatios`](super::terms::LogRatios) into
+/// the divergence of the rows as normalized. A sum that rounding left off 1 would drown a small one.
 #[cfg_attr(optimized, inline(always))]
-pub(super) fn settle_ratios<S: Simd>(simd: S, [a, b]: [&Word<f64>; 2], sums: &mut Word<f64>) {
+pub(super) fn settle_ratios<S: Simd>(simd: S, words: [&Word<f64>; 4], ratios: &mut Word<f64>) {
     for at in (0..WORD).step_by(Quad::<S, f64>::LEN) {
-        let is_number = Quad::load(simd, a, at).is_finite() & Quad::load(simd, b, at).is_finite();
-        let kl = Quad::load(simd, sums, at);
-        settle(kl, kl.is_finite(), is_number).store(sums, at);
+        let [top_a, top_b, sum_a, sum_b] = four!(word => Quad::load(simd, words[word], at));
+        let kl = Quad::load(simd, ratios, at) / sum_a + (sum_b / sum_a).ln_of_normal();
+        settle(kl, kl.is_finite(), top_a.is_finite() & top_b.is_finite()).store(ratios, at);
     }
 }
 

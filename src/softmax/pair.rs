@@ -52,9 +52,9 @@ fn of_probabilities(
         let (tops, sums) = ([&*a.tops, &*b.tops], [out.as_flattened_mut()]);
         sweep.add_up(LogRatios, Pass { operands, part, wanted, tops, sums });
     }
-    let tops = a.tops.as_chunks().0.iter().zip(b.tops.as_chunks().0);
-    dispatch!(sweep.level, simd => for ((a, b), out) in tops.zip(out) {
-        figures::settle_ratios(simd, [a, b], out);
+    let arrays = [&*a.tops, b.tops, a.sums, b.sums].map(|all| all.as_chunks().0);
+    dispatch!(sweep.level, simd => for (at, out) in out.iter_mut().enumerate() {
+        figures::settle_ratios(simd, arrays.map(|all| &all[at]), out);
     });
     a.conclude(&mut sweep);
     b.conclude(&mut sweep);

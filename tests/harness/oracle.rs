@@ -80,15 +80,16 @@ pub fn fit(scores: &[f64], dtype: DType, rule: Loss, [label, prediction]: [usize
     }
 }
 
-/// KL(a || b), from each one's [`log_probabilities`].
+/// KL(a || b), from each one's [`log_probabilities`], which are normalized first.
 pub fn divergence(a: &[f64], b: &[f64]) -> f64 {
+    let [a, b] = [a, b].map(|logs| log_probabilities(logs, Scale::Logits));
     let term = |(&a, &b): (&f64, &f64)| match (a, b) {
         _ if a.is_nan() || b.is_nan() => f64::NAN,
         (f64::NEG_INFINITY, _) => 0.0,
         (_, f64::NEG_INFINITY) => f64::INFINITY,
         _ => a.exp() * (a - b),
     };
-    sum(a.iter().zip(b).map(term)).clamp(0.0, f64::INFINITY)
+    sum(a.iter().zip(&b).map(term)).clamp(0.0, f64::INFINITY)
 }
 
 fn is_distribution(scores: &[f64], dtype: DType) -> bool {
