@@ -134,7 +134,6 @@ def _hits(
     try:
         return measure.hits(y_true, y_pred).view(Hits)
     except InputError:
-        refuse_model_compile(
-            y_pred
-        )  # Keras tries a metric on made-up labels, which are not to blame.
+        # Keras tries a metric on made-up labels, which are not to blame.
+        refuse_model_compile(y_pred)
         raise

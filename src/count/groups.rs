@@ -17,6 +17,8 @@ pub const MAX_GROUPS: usize = 1 << 17;
 /// The dense table has at most this many cells, and at most a few for each row that it will count.
 const MAX_CELLS: usize = 1 << 20;
 const CELLS_PER_ROW: usize = 2;
+/// A table is emptied once it has this many rows, so that a further block still fits its cells.
+const MAX_ADDED: usize = 1 << 31;
 
 /// Tallies by their group's number.
 #[derive(Default)]
@@ -34,13 +36,15 @@ pub(crate) struct GroupCounter {
     numbers: Buffer,
 }
 
-/// Each group has the cells of one layout. A last cell takes the rows that are left out.
+/// Each group has the cells of one layout.
 struct GroupTable {
     layout: Layout,
     groups: usize,
     most_cells: usize,
     weighted: bool,
-    rows: Vec<u64>,
+    rows: Vec<u32>,
+    /// The rows since it was last empty, which no cell can exceed.
+    added: usize,
     /// Each cell's sums of weights and of their squares, if there are weights.
     weights: Vec<[f64; 2]>,
 }
@@ -75,12 +79,12 @@ impl Groups {
 }
 
 impl GroupCounter {
-    /// For a thread that will count about this many `rows`.
+    /// For a table that will count about this many `rows` before it is emptied.
     pub fn new(rule: &Rule, rows: usize, run: usize, weighted: bool) -> Self {
         debug_assert!(rule.counts_pairs());
         let most_cells = rows.saturating_mul(CELLS_PER_ROW).min(MAX_CELLS);
         let (layout, rows, weights) = (Layout::EMPTY, Vec::new(), Vec::new());
-        let table = GroupTable { layout, groups: 0, most_cells, weighted, rows, weights };
+        let table = GroupTable { layout, groups: 0, most_cells, weighted, rows, added: 0, weights };
         Self { tallies: Groups::default(), table, streak: None, run, numbers: Buffer::default() }
     }
 
@@ -164,10 +168,10 @@ impl GroupTable {
     ) {
         let (rule, marks) = (stage.job.rule, verdicts.marks);
         let sides = if sides.is_loose() { sides.tightened(stage, &marks.counted) } else { sides };
-        // With weights, the table starts empty in each task, so its layout depends on no thread.
         self.fit(rule, sides.classes, last_group + 1, tallies);
         let Layout { shape, side, .. } = self.layout;
-        let (side, width, spare) = (side as u32, self.layout.cells() as u32, self.rows.len() - 1);
+        let (side, width) = (side as u32, self.layout.cells() as u32);
+        self.added += verdicts.rows;
         let mut cells = [0u32; WORD];
         let words = sides.words(&marks.counted).zip(&marks.correct).zip(groups).enumerate();
         dispatch!(stage.level, _ => for (word, ((((labels, predictions), &counted), &correct), groups)) in stage.pacer.paced(words, 400) {
@@ -181,7 +185,7 @@ impl GroupTable {
                         let $prediction = predictions[row].to_u32().min(side);
                         *cell = groups[row].wrapping_mul(width).wrapping_add($cell);
                     }
-                    self.add_to_cells(std::hint::black_box(&cells), rows, weights, spare);
+                    self.add_to_cells(std::hint::black_box(&cells), rows, weights);
                 }};
             }
             let mut without_cell = 0;
@@ -210,18 +214,14 @@ impl GroupTable {
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn add_to_cells(
-        &mut self,
-        cells: &Word<u32>,
-        rows: u64,
-        weights: Option<&Word<f64>>,
-        last: usize,
-    ) {
-        let counts = &mut self.rows[..=last];
+    fn add_to_cells(&mut self, cells: &Word<u32>, rows: u64, weights: Option<&Word<f64>>) {
+        let counts = self.rows.as_mut_slice();
         if rows == u64::MAX {
-            cells.iter().for_each(|&cell| counts[(cell as usize).min(last)] += 1);
+            for round in cells.as_chunks::<8>().0 {
+                round.iter().for_each(|&cell| counts[cell as usize] += 1);
+            }
         } else {
-            set_bits(rows).for_each(|row| counts[(cells[row] as usize).min(last)] += 1);
+            set_bits(rows).for_each(|row| counts[cells[row] as usize] += 1);
         }
         for (weights, row) in
             weights.iter().flat_map(|&all| set_bits(rows).map(move |row| (all, row)))
@@ -234,7 +234,7 @@ impl GroupTable {
 
     /// Makes room for this many classes and groups.
     fn fit(&mut self, rule: &Rule, classes: usize, groups: usize, tallies: &mut Groups) {
-        if classes <= self.layout.side && groups <= self.groups {
+        if classes <= self.layout.side && groups <= self.groups && self.added < MAX_ADDED {
             return;
         }
         // Rounding up bounds how often numbers that rise through the data start a new table.
@@ -245,7 +245,7 @@ impl GroupTable {
         let confusion = rule.options.detail == Detail::Confusion;
         let layout = Layout::new(side, confusion, false, self.most_cells / groups);
         (self.layout, self.groups) = (Layout { copies: 1, ..layout }, groups);
-        self.rows = vec![0; groups * layout.cells() + 1];
+        self.rows = vec![0; groups * layout.cells()];
         self.weights = vec![[0.0; 2]; if self.weighted { self.rows.len() } else { 0 }];
     }
 
@@ -260,10 +260,16 @@ impl GroupTable {
             tally.pairs.reserve(used.min(3 * layout.side));
             for (cell, &rows) in cells.iter().enumerate().filter(|&(_, &rows)| rows > 0) {
                 let weights = self.weights.get(group * width + cell).copied();
-                add_pair(rule, tally, layout.pair(cell), rows, weights.unwrap_or([rows as f64; 2]));
+                add_pair(
+                    rule,
+                    tally,
+                    layout.pair(cell),
+                    rows.into(),
+                    weights.unwrap_or([rows.into(); 2]),
+                );
             }
         }
-        (self.layout, self.groups) = (Layout::EMPTY, 0);
+        (self.layout, self.groups, self.added) = (Layout::EMPTY, 0, 0);
     }
 }
 

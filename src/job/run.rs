@@ -74,11 +74,13 @@ impl Job<'_> {
             PerSample::Nothing => None,
             _ => SamplePlan::new(samples, self.sampling(), self.term_count(), self.row_count())?,
         };
+        // With weights, the groups' table serves one task, and its layout must not depend on threads.
+        let table_rows = if weighted { self.row_count() / tasks.len().max(1) } else { thread_rows };
         let start = || Worker {
             pacer: Pacer::default(),
             counter: Counter::new(rule, thread_rows),
             groups: groups.as_ref().map(|_| {
-                Box::new(GroupCounter::new(rule, thread_rows, self.sampling().run, weighted))
+                Box::new(GroupCounter::new(rule, table_rows, self.sampling().run, weighted))
             }),
         };
         let count_task = |worker: &mut Worker, (mut outputs, rows): (PerRow<'_>, Range<usize>)| {

@@ -81,8 +81,7 @@ def holm(p_values: Array) -> Array:
 
 def ratios(parts: Array, wholes: Array) -> Array:
     """NaN where the whole is 0."""
-    found = np.full(len(parts), np.nan)
-    np.divide(parts, wholes, out=found, where=wholes > 0)
+    found: Array = parts / np.where(wholes > 0, wholes, np.nan)
     return found
 
 
