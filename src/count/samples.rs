@@ -126,7 +126,7 @@ impl SampleCounter {
             };
             let set = |word: usize| counted[word] & !left_out.map_or(0, |set| set[word]);
             if weights.is_none() && factor.is_none() && run >= MIN_COUNTED_RUN {
-                dispatch!(stage.level, _ => runs.add_counts(set, sums));
+                dispatch!(stage.level, _ => runs.add_counts(set, &mut self.values, sums));
                 continue;
             }
             let values = self.values.words(rows);
@@ -178,15 +178,17 @@ impl Runs {
 
     /// A run's rows are those before its end, less those before the last run's.
     #[cfg_attr(optimized, inline(always))]
-    fn add_counts(self, set: impl Fn(usize) -> u64, sums: &mut [f64]) {
-        let (mut word, mut in_words, mut before) = (0, 0, 0);
+    fn add_counts(self, set: impl Fn(usize) -> u64, room: &mut Buffer, sums: &mut [f64]) {
+        // Each word's rows and the number before it, so that a run takes no branch.
+        let (words, mut total) = (room.elements::<[u64; 2]>(self.rows / WORD + 1), 0);
+        for (at, word) in words.iter_mut().enumerate() {
+            *word = [if at * WORD < self.rows { set(at) } else { 0 }, total];
+            total += u64::from(word[0].count_ones());
+        }
+        let mut before = 0;
         for (rows, place) in self.each(sums.len()) {
-            while word < rows.end / WORD {
-                (word, in_words) = (word + 1, in_words + set(word).count_ones());
-            }
-            let rest = rows.end % WORD;
-            let until =
-                in_words + if rest > 0 { (set(word) << (WORD - rest)).count_ones() } else { 0 };
+            let [set, earlier] = words[rows.end / WORD];
+            let until = earlier as u32 + (set & !(u64::MAX << (rows.end % WORD))).count_ones();
             sums[place] += f64::from(until - before);
             before = until;
         }
