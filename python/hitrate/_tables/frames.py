@@ -62,7 +62,9 @@ class PolarsTable(Table):
         self.name, self.rows, self._frame = name, len(frame), frame
         head, dtypes = frame.head(SAMPLE_ROWS), set(frame.dtypes)
         if len(dtypes) == 1 and dtypes.pop().is_float():
-            self.columns = _float_columns(frame.columns, frame.columns, head.to_numpy())
+            # The frame's own `to_numpy` would wake Polars's threads.
+            floats = np.array([each.to_numpy() for each in head]).T
+            self.columns = _float_columns(frame.columns, frame.columns, floats)
         else:
             self.columns = [_column(each.name, each.name, each) for each in head]
 
