@@ -14,14 +14,15 @@ use super::keys::Keys;
 use super::standing::{Goal, Standing, tie_limit};
 use super::{Found, Ranking, Scan};
 use crate::array::{Operand, PICKED_ROWS, Pacer, Run};
-use crate::simd::{Groups, Lane, Sequence, TILE_BYTES, WORD, load, unrolled};
+use crate::simd::{Groups, Lane, Sequence, TILE_BYTES, WORD, level_for_groups, load, unrolled};
 
 /// Longer rows ask for memory on the way, since a long burst of requests would stall the scan.
 const TILES_BETWEEN_FETCHES: usize = 4;
 
 #[inline(never)]
 pub(super) fn scan<K: Keys, const GOAL: Goal>(keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
-    dispatch!(scan.level, simd => scan_with::<_, K, GOAL>(simd, keys, scan, ranking));
+    let level = level_for_groups(scan.level, scan.operand.columns.len);
+    dispatch!(level, simd => scan_with::<_, K, GOAL>(simd, keys, scan, ranking));
 }
 
 #[cfg_attr(optimized, inline(always))]

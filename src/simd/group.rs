@@ -6,12 +6,25 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use fearless_simd::Level;
 use fearless_simd::prelude::*;
 
 use super::{Lane, Lanes};
 
 /// The bytes of each row that are transposed at a time.
 pub(crate) const TILE_BYTES: usize = 16;
+
+/// The level to transpose rows of this many classes with.
+///
+/// A group takes a vector for each class. Above 2 KB, it and those being fetched crowd L1, and
+/// AVX-512 was up to a third slower than AVX2.
+pub(crate) fn level_for_groups(level: Level, classes: usize) -> Level {
+    match classes {
+        #[cfg(target_arch = "x86_64")]
+        33.. => level.as_avx2().map_or(level, Level::Avx2),
+        _ => level,
+    }
+}
 
 /// Runs `$body` for each `$index` below `$count`, a constant of at most 16, without a loop.
 /// Arrays indexed by it then stay in registers.
