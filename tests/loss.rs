@@ -76,6 +76,12 @@ fn tied_logits_are_exactly_on_an_edge() {
 }
 
 #[test]
+fn whole_logits_that_one_float_holds_are_not_tied() {
+    let tally = rule(Scale::Logits).tally(&one_row(&[1i64 << 53, (1 << 53) + 1])).unwrap();
+    assert_eq!((tally.counted.rows, tally.correct.rows), (1, 0));
+}
+
+#[test]
 fn smoothed_labels_are_soft() {
     let options = Options { labels: Labels::OneHot, ..rule(Scale::Logits).options().clone() };
     let labels = [0.0f32, 1.0, 0.95, 0.05];

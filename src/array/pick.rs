@@ -69,19 +69,6 @@ impl Grid<'_> {
         out: &mut [T; PICKED_ROWS],
     ) {
         let size = size_of::<T>();
-        if self.last == 1 && [self.class_stride, self.row_stride] == [1, 2].map(|n| n * size as u32)
-        {
-            // Between two neighbours, choosing is quicker than loading one by one.
-            let pairs =
-                self.bytes[first_row * 2 * size..][..PICKED_ROWS * 2 * size].chunks_exact(2 * size);
-            for ((out, &class), pair) in out.iter_mut().zip(classes).zip(pairs) {
-                let [first, second]: [T; 2] =
-                    [0, size].map(|at| bytemuck::pod_read_unaligned(&pair[at..][..size]));
-                // With a plain choice, the compiler would choose an address.
-                *out = first ^ (first ^ second) & T::of(-i64::from(class != 0));
-            }
-            return;
-        }
         let last_offset = u32::try_from(self.bytes[size..].len()).unwrap_or(u32::MAX);
         let mut offsets = [0; PICKED_ROWS];
         for (row, (offset, &class)) in offsets.iter_mut().zip(classes).enumerate() {

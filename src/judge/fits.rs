@@ -137,8 +137,9 @@ pub(super) fn of_verdicts(
     for (at, start) in rows.clone().step_by(WORD).enumerate() {
         let tile =
             Tile { rows: start..rows.end.min(start + WORD), classes: 0..job.y_pred.columns.len };
-        let [_, _, loss, confidence, brier, is_distribution, divergence] =
-            tile.read::<f64>(level, pacer, &job.y_pred, (others, scratch))
+        let planes =
+            tile.read::<f64>(level, pacer, &job.y_pred, others.elements(tile.room()), scratch);
+        let [_, _, loss, confidence, brier, is_distribution, divergence] = planes.as_chunks().0
         else {
             unreachable!("the shapes were checked");
         };

@@ -8,7 +8,7 @@ use super::ids::Ids;
 use super::stage::Stage;
 use super::{Buffers, Marks, Positions, Sides, fits, labels};
 use crate::array::Operand;
-use crate::scan::{Found, Ranking, Scan};
+use crate::scan::{Found, Ranking, Scan, Tiled};
 use crate::simd::{Buffer, Span, WORD, Word, equal, equal_to};
 use crate::softmax::{self, ScanPart, Scores};
 use crate::{Argument, Error, Fault, NO_CLASS, Scale, Ties};
@@ -50,6 +50,19 @@ impl<'a, 'b> Scanner<'a, 'b> {
         Scores { stage, scale, labels, scan: self, sheet: fits.sheet(stage) }
     }
 
+    /// What to find out about the block's rows from `start`, except for which are counted.
+    #[inline]
+    fn ranking(&self, start: usize) -> Ranking<'a> {
+        let Stage { job, with_predictions, .. } = *self.stage;
+        Ranking {
+            labels: &self.labels.as_flattened()[start..],
+            counted: &[],
+            limit: job.rule.largest_k,
+            optimistic: job.rule.options.ties == Ties::Optimistic,
+            with_predictions,
+        }
+    }
+
     /// Marks the hits, once every counted row has been scanned.
     #[inline]
     pub fn conclude(self, marks: &mut Marks) -> Option<Positions<'a>> {
@@ -71,22 +84,24 @@ impl<'a, 'b> Scanner<'a, 'b> {
 impl ScanPart for Scanner<'_, '_> {
     #[inline]
     fn scan(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]) -> &[i32] {
-        let Stage { job, level, pacer, with_predictions, .. } = *self.stage;
+        let Stage { level, pacer, .. } = *self.stage;
         let (start, first_row) = (rows.start, self.stage.rows.start);
         debug_assert!(start % WORD == 0 || start % WORD + rows.len() <= WORD);
         let shifted = [counted[start / WORD] >> (start % WORD)];
-        let ranking = Ranking {
-            labels: &self.labels.as_flattened()[start..],
-            counted: if start % WORD == 0 { &counted[start / WORD..] } else { &shifted },
-            limit: job.rule.largest_k,
-            optimistic: job.rule.options.ties == Ties::Optimistic,
-            with_predictions,
-        };
+        let counted = if start % WORD == 0 { &counted[start / WORD..] } else { &shifted };
+        let ranking = Ranking { counted, ..self.ranking(start) };
         let out =
             Found { predictions: &mut self.predictions[start..], ranks: &mut self.ranks[start..] };
         let (rows, scratch) = (first_row + start..first_row + rows.end, &mut *self.scratch);
         self.has_ranks = Scan { level, pacer, operand, rows, scratch, out }.scores(ranking);
         self.predictions
+    }
+
+    fn scan_tile(&mut self, tile: Tiled<'_>, start: usize) {
+        let (level, pacer, ranking) = (self.stage.level, self.stage.pacer, self.ranking(start));
+        let out =
+            Found { predictions: &mut self.predictions[start..], ranks: &mut self.ranks[start..] };
+        self.has_ranks = tile.scores(level, pacer, ranking, out);
     }
 }
 

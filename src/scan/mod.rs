@@ -8,6 +8,7 @@
 //! | [`medium`] | rows of a few vectors, for a rank alone    | part of one row           |
 //! | [`narrow`] | short rows                                 | one class of several rows |
 //! | [`planar`] | class axis outside (NCHW, Fortran, frames) | one class of several rows |
+//! | [`tiled`]  | short rows, transposed for their loss      | one class of several rows |
 
 mod ahead;
 mod keys;
@@ -17,6 +18,7 @@ mod one_hot;
 mod planar;
 mod standing;
 mod standings;
+mod tiled;
 mod wide;
 
 use std::ops::Range;
@@ -28,6 +30,7 @@ use crate::simd::{Buffer, LINE, Lane, WORD};
 use keys::{Keys, WithKeys, with_keys};
 pub(crate) use one_hot::OneHot;
 use standing::{BEST, BEST_AND_RANK, Goal, ONE_HOT, RANK};
+pub(crate) use tiled::Tiled;
 
 /// Rows of up to this many bytes are quicker several to a vector.
 const MAX_NARROW_BYTES: usize = 800;

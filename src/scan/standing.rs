@@ -26,6 +26,7 @@ pub(super) const BEST_AND_RANK: Goal = BEST | RANK;
 pub(super) const ONE_HOT: Goal = BEST | 4;
 
 /// How a vector of rows stands after some of their classes.
+#[derive(Clone, Copy)]
 pub(super) struct Standing<S: Simd, K: Keys, const GOAL: Goal> {
     /// The next class.
     pub class: Lanes<S, K::Lane>,

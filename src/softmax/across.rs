@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! for each word of rows, and each few classes:
-//!     copy them into a tile
+//!     copy them into a tile, unless the whole part is in one
 //!     for each quad of rows, and each class: add its terms, and fetch as much of the next part
 //! ```
 
@@ -15,7 +15,7 @@ use super::sweep::{Pass, Sweep};
 use super::terms::{Terms, carry};
 use super::tile::{self, Tile};
 use crate::array::{Cache, prefetch};
-use crate::simd::{LINE, WORD, Word};
+use crate::simd::{LINE, WORD};
 
 /// The classes that are added up between two carries.
 const ROUND: usize = 8;
@@ -32,46 +32,49 @@ pub(super) fn add_up<F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>
 fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>(
     simd: S,
     sweep: &mut Sweep<'_>,
-    Pass { operands, part, wanted, tops, mut sums }: Pass<'_, F, N, K>,
+    Pass { operands, tiles, part, wanted, tops, mut sums }: Pass<'_, F, N, K>,
 ) {
     assert!(part.rows.start.is_multiple_of(WORD));
     let (classes, step) = (operands[0].columns.len, Quad::<S, F>::LEN);
     // Each row's sums wait in `sums` and here between one tile and the next.
     let mut recents = [[F::of(0.0); WORD]; K];
     let (zero, sizes) = (Quad::splat(simd, F::of(0.0)), operands.map(|each| each.dtype.size()));
+    let is_tiled = !tiles[0].is_empty();
+    let plane_len = if is_tiled { part.rows.len().next_multiple_of(WORD) } else { WORD };
     let mut ahead = [[0; tile::CLASSES]; N];
     for start in part.rows.clone().step_by(WORD).filter(|start| wanted[start / WORD] != 0) {
         let len = WORD.min(part.rows.end - start);
         for first in (0..classes).step_by(tile::CLASSES) {
-            let rows = sweep.rows.start + start..sweep.rows.start + start + len;
+            let rows = sweep.in_job(&(start..start + len));
             let tile = Tile { rows, classes: first..classes.min(first + tile::CLASSES) };
             let (count, mut fetches) = (tile.classes.len(), [false; N]);
             for at in 0..N {
                 fetches[at] = sweep.share_out(operands[at], &part, &tile, &mut ahead[at]);
             }
-            let mut columns: [&[Word<F>]; N] = [&[]; N];
+            let mut planes = tiles;
             for (at, room) in sweep.room.widened.iter_mut().enumerate().take(N) {
-                let buffers = (room, &mut sweep.room.raw);
-                columns[at] = &tile.read(sweep.level, sweep.pacer, operands[at], buffers)[..count];
+                planes[at] = if is_tiled {
+                    &tiles[at][first * plane_len + start - part.rows.start..]
+                } else {
+                    let (room, raw) = (room.elements(tile.room()), &mut sweep.room.raw);
+                    tile.read(sweep.level, sweep.pacer, operands[at], room, raw)
+                };
             }
             for row in sweep.pacer.paced(0..len.div_ceil(step), 4 * count * T::EFFORT) {
                 // The remainder changes nothing, but shows that the quad lies in the word.
                 let row = row * step % WORD;
-                let (mut total, mut recent, mut top) = ([zero; K], [zero; K], [zero; N]);
+                let (mut recent, mut top) = ([zero; K], [zero; N]);
                 for at in 0..N {
                     top[at] = Quad::load(simd, tops[at], start + row);
                 }
-                if first > 0 {
-                    for at in 0..K {
-                        total[at] = Quad::load(simd, sums[at], start + row);
-                        recent[at] = Quad::load(simd, &recents[at], row);
-                    }
+                for at in (0..K).filter(|_| first > 0) {
+                    recent[at] = Quad::load(simd, &recents[at], row);
                 }
                 for round in (0..count).step_by(ROUND) {
                     for class in round..count.min(round + ROUND) {
                         let mut scores = top;
                         for at in 0..N {
-                            scores[at] = Quad::load(simd, &columns[at][class], row);
+                            scores[at] = Quad::load(simd, planes[at], class * plane_len + row);
                             if fetches[at] {
                                 let address = ahead[at][class % tile::CLASSES];
                                 fetch::<S, F>(address, row, sizes[at]);
@@ -82,12 +85,17 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                             recent[at] = recent[at] + terms[at];
                         }
                     }
-                    for at in 0..K {
-                        carry(&mut total[at], &mut recent[at]);
+                    // The totals stay in memory, which leaves the registers to the terms.
+                    for (sums, recent) in sums.iter_mut().zip(&mut recent) {
+                        let mut total = std::mem::replace(recent, zero);
+                        if first + round > 0 {
+                            (total, *recent) = (Quad::load(simd, sums, start + row), total);
+                            carry(&mut total, recent);
+                        }
+                        total.store(sums, start + row);
                     }
                 }
-                for (at, sums) in sums.iter_mut().enumerate() {
-                    total[at].store(sums, start + row);
+                for at in (0..K).filter(|_| tile.classes.end < classes) {
                     recent[at].store(&mut recents[at], row);
                 }
             }

@@ -33,7 +33,7 @@ pub(super) fn add_up<F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>
 fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>(
     simd: S,
     sweep: &mut Sweep<'_>,
-    Pass { operands, part, wanted, tops, mut sums }: Pass<'_, F, N, K>,
+    Pass { operands, part, wanted, tops, mut sums, .. }: Pass<'_, F, N, K>,
 ) {
     let (classes, step) = (operands[0].columns.len, Quad::<S, F>::LEN);
     assert!(classes >= WORD, "the last quad reaches back into the row");

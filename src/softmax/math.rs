@@ -5,11 +5,12 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use fearless_simd::prelude::*;
 
 use super::quad::{Quad, Vector, four};
+use crate::Element;
 use crate::array::Converted;
 use crate::simd::{fuses_multiply_add, store};
 
 /// A float that scores are widened to.
-pub(crate) trait Real: Converted + SimdFloatElement + Into<f64> {
+pub(crate) trait Real: Converted + Element + SimdFloatElement + Into<f64> {
     const FRACTION_BITS: u32;
     /// The exponent of the smallest normal number, negated, plus one.
     const BIAS: f64;

@@ -25,7 +25,6 @@ mod sweep;
 mod terms;
 mod tile;
 
-use crate::simd::Buffer;
 use math::Real;
 use model::Model;
 pub(crate) use model::{ScanPart, Scores, Sheet, flaw};
@@ -38,14 +37,14 @@ pub(crate) use tile::Tile;
 #[derive(Default)]
 pub(crate) struct Room {
     sweep: sweep::Room,
-    sums: Buffer,
+    model: model::Room,
 }
 
 /// Scans a block's scores, and fills in the sheet for its counted rows.
 pub(crate) fn fit(scores: Scores<'_>, counted: &[u64], room: &mut Room) {
     fn fit_in<F: Real>(scores: Scores<'_>, counted: &[u64], room: &mut Room) {
         let mut sweep = Sweep::new(scores.stage, &[&scores.stage.job.y_pred], &mut room.sweep);
-        let mut model = Model::<F>::new(scores, counted, &mut room.sums);
+        let mut model = Model::<F>::new(scores, counted, &sweep, &mut room.model);
         for part in sweep.parts(counted) {
             model.scan(&mut sweep, &part);
             model.add_up(&mut sweep, part);

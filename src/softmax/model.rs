@@ -9,10 +9,12 @@ use super::figures;
 use super::math::Real;
 use super::sweep::{Part, Pass, Sweep};
 use super::terms::{Odds, Shares};
+use super::tile::Tile;
 use crate::array::Operand;
 use crate::judge::Stage;
+use crate::scan::Tiled;
 use crate::simd::{Buffer, WORD, Word, set_bits};
-use crate::{NO_CLASS, Scale};
+use crate::{Element, NO_CLASS, Scale};
 
 /// A block's scores, and what is to be done with them.
 pub(crate) struct Scores<'a> {
@@ -28,6 +30,8 @@ pub(crate) trait ScanPart {
     /// Scans these rows of the block, from an operand that fetches nothing. Returns the block's
     /// predictions so far.
     fn scan(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]) -> &[i32];
+    /// Scans the block's rows from `start`, which are in a tile.
+    fn scan_tile(&mut self, tile: Tiled<'_>, start: usize);
 }
 
 /// Room for what is found about each of a block's rows.
@@ -46,12 +50,20 @@ impl Sheet<'_> {
     }
 }
 
-/// Each slice has an entry for each row, in whole words.
+#[derive(Default)]
+pub(super) struct Room {
+    pub arrays: Buffer,
+    tile: Buffer,
+}
+
+/// Each slice but the tile has an entry for each row, in whole words.
 pub(super) struct Model<'a, 'b, F> {
     scores: Scores<'b>,
     pub operand: &'b Operand<'b>,
     cached: Operand<'b>,
     pub counted: &'a [u64],
+    /// The part that was scanned last, or nothing if its rows are too long for a tile.
+    pub tile: &'a mut [F],
     /// The largest score, or NaN if there is a NaN.
     pub tops: &'a mut [F],
     /// The label's score.
@@ -63,15 +75,24 @@ pub(super) struct Model<'a, 'b, F> {
 }
 
 impl<'a, 'b, F: Real> Model<'a, 'b, F> {
-    pub fn new(scores: Scores<'b>, counted: &'a [u64], room: &'a mut Buffer) -> Self {
-        let [tops, targets, sums, squares, negatives] = room.arrays(counted.len() * WORD);
+    pub fn new(
+        scores: Scores<'b>,
+        counted: &'a [u64],
+        sweep: &Sweep<'_>,
+        Room { arrays, tile }: &'a mut Room,
+    ) -> Self {
+        let [tops, targets, sums, squares, negatives] = arrays.arrays(counted.len() * WORD);
+        let tile = tile.elements(sweep.tile_room);
         let operand = &scores.stage.job.y_pred;
         let cached = operand.cached();
-        Self { scores, operand, cached, counted, tops, targets, sums, squares, negatives }
+        Self { scores, operand, cached, counted, tile, tops, targets, sums, squares, negatives }
     }
 
     /// Finds the tops and the targets.
     pub fn scan(&mut self, sweep: &mut Sweep<'_>, part: &Part) {
+        if !self.tile.is_empty() {
+            return self.scan_tile(sweep, part);
+        }
         let predictions = self.scores.scan.scan(&self.cached, part.rows.clone(), self.counted);
         sweep.pick(self.operand, part, predictions, self.tops);
         sweep.pick(self.operand, part, self.scores.labels, self.targets);
@@ -82,23 +103,36 @@ impl<'a, 'b, F: Real> Model<'a, 'b, F> {
         });
     }
 
+    /// Short rows are transposed once, for both their scan and their sums.
+    fn scan_tile(&mut self, sweep: &mut Sweep<'_>, part: &Part) {
+        let tile = Tile { rows: sweep.in_job(&part.rows), classes: 0..self.operand.columns.len };
+        let rows = part.rows.start..part.rows.start + tile.plane_len();
+        let planes =
+            tile.read(sweep.level, sweep.pacer, self.operand, self.tile, &mut sweep.room.raw);
+        let [tops, targets] = [&mut *self.tops, self.targets]
+            .map(|all| bytemuck::cast_slice_mut(&mut all[rows.clone()]));
+        let tile = Tiled {
+            dtype: <F as Element>::DTYPE,
+            planes: bytemuck::cast_slice(planes),
+            tops,
+            targets,
+        };
+        self.scores.scan.scan_tile(tile, rows.start);
+    }
+
     pub fn add_up(&mut self, sweep: &mut Sweep<'_>, part: Part) {
         if self.scores.scale == Scale::Probabilities {
             return self.add_shares(sweep, part, self.counted);
         }
+        let (operands, tiles, wanted) = ([self.operand], [&*self.tile], self.counted);
         let (tops, sums) = ([&*self.tops], [&mut *self.sums, &mut *self.squares]);
-        sweep.add_up(
-            Odds,
-            Pass { operands: [self.operand], part, wanted: self.counted, tops, sums },
-        );
+        sweep.add_up(Odds, Pass { operands, tiles, part, wanted, tops, sums });
     }
 
     fn add_shares(&mut self, sweep: &mut Sweep<'_>, part: Part, wanted: &[u64]) {
         let sums = [&mut *self.sums, &mut *self.squares, &mut *self.negatives];
-        sweep.add_up(
-            Shares,
-            Pass { operands: [self.operand], part, wanted, tops: [self.tops], sums },
-        );
+        let (operands, tiles) = ([self.operand], [&*self.tile]);
+        sweep.add_up(Shares, Pass { operands, tiles, part, wanted, tops: [self.tops], sums });
     }
 
     /// Fills in the sheet, once every part has been added up.
@@ -123,6 +157,7 @@ impl<'a, 'b, F: Real> Model<'a, 'b, F> {
             });
             // Real logits have so few suspects that reading those again beats more sums for all.
             let suspects = std::mem::take(&mut sheet.distributions);
+            self.tile = &mut []; // It holds only the last part.
             self.add_shares(sweep, sweep.whole(), suspects);
             self.scores.sheet.distributions = suspects;
         }

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 
 use super::math::Real;
-use super::model::{Model, Scores};
+use super::model::{self, Model, Scores};
 use super::sweep::{Part, Pass, Sweep};
 use super::terms::{LogRatios, PairedOdds};
 use super::{Room, figures};
@@ -19,28 +19,33 @@ pub(crate) fn fit_pair(
 ) {
     let operands = [&a.stage.job.y_pred, &b.stage.job.y_pred];
     let sweep = Sweep::new(a.stage, &operands, &mut first.sweep);
-    let (rooms, spare) = ([&mut first.sums, &mut second.sums], &mut second.sweep.widened);
+    let (rooms, spare) = ([&mut first.model, &mut second.model], &mut second.sweep.widened);
     match a.scale {
         // The logarithms of near probabilities cancel, which takes all of `f64`.
-        Scale::Probabilities => of_probabilities(sweep, models([a, b], counted, rooms), out),
-        Scale::Logits if operands.iter().all(|operand| operand.dtype.fits_f32()) => {
-            of_logits::<f32>(sweep, models([a, b], counted, rooms), spare, out);
+        Scale::Probabilities => {
+            of_probabilities(models([a, b], counted, &sweep, rooms), sweep, out)
         }
-        Scale::Logits => of_logits::<f64>(sweep, models([a, b], counted, rooms), spare, out),
+        Scale::Logits if operands.iter().all(|operand| operand.dtype.fits_f32()) => {
+            of_logits::<f32>(models([a, b], counted, &sweep, rooms), sweep, spare, out);
+        }
+        Scale::Logits => {
+            of_logits::<f64>(models([a, b], counted, &sweep, rooms), sweep, spare, out)
+        }
     }
 }
 
 fn models<'a, 'b, F: Real>(
     [a, b]: [Scores<'b>; 2],
     counted: &'a [u64],
-    [first, second]: [&'a mut Buffer; 2],
+    sweep: &Sweep<'_>,
+    [first, second]: [&'a mut model::Room; 2],
 ) -> [Model<'a, 'b, F>; 2] {
-    [Model::new(a, counted, first), Model::new(b, counted, second)]
+    [Model::new(a, counted, sweep, first), Model::new(b, counted, sweep, second)]
 }
 
 fn of_probabilities(
-    mut sweep: Sweep<'_>,
     [mut a, mut b]: [Model<'_, '_, f64>; 2],
+    mut sweep: Sweep<'_>,
     out: &mut [Word<f64>],
 ) {
     let (operands, wanted) = ([a.operand, b.operand], a.counted);
@@ -50,7 +55,10 @@ fn of_probabilities(
             model.add_up(&mut sweep, Part { next: 0..0, ..part.clone() });
         }
         let (tops, sums) = ([&*a.tops, &*b.tops], [out.as_flattened_mut()]);
-        sweep.add_up(LogRatios, Pass { operands, part, wanted, tops, sums });
+        sweep.add_up(
+            LogRatios,
+            Pass { operands, tiles: [a.tile, b.tile], part, wanted, tops, sums },
+        );
     }
     let arrays = [&*a.tops, b.tops, a.sums, b.sums].map(|all| all.as_chunks().0);
     dispatch!(sweep.level, simd => for (at, out) in out.iter_mut().enumerate() {
@@ -61,8 +69,8 @@ fn of_probabilities(
 }
 
 fn of_logits<F: Real>(
-    mut sweep: Sweep<'_>,
     [mut a, mut b]: [Model<'_, '_, F>; 2],
+    mut sweep: Sweep<'_>,
     [own_room, redo_room]: &mut [Buffer; 2],
     out: &mut [Word<f64>],
 ) {
@@ -72,7 +80,8 @@ fn of_logits<F: Real>(
         a.scan(&mut sweep, &part);
         b.scan(&mut sweep, &part);
         let sums = [&mut *a.sums, a.squares, b.sums, b.squares, linear, curved];
-        sweep.add_up(PairedOdds, Pass { operands, part, wanted, tops: [a.tops, b.tops], sums });
+        let (tiles, tops) = ([&*a.tile, &*b.tile], [&*a.tops, &*b.tops]);
+        sweep.add_up(PairedOdds, Pass { operands, tiles, part, wanted, tops, sums });
     }
     let mut unsure = wanted.to_vec();
     divergences(&sweep, [a.tops, b.tops, a.sums, b.sums, linear, curved], &mut unsure, out);
@@ -88,7 +97,7 @@ fn of_logits<F: Real>(
             ([&*tops_a, &*tops_b], [&mut *sums_a, squares_a, sums_b, squares_b, linear, curved]);
         sweep.add_up(
             PairedOdds,
-            Pass { operands, part: sweep.whole(), wanted: &unsure, tops, sums },
+            Pass { operands, tiles: [&[]; 2], part: sweep.whole(), wanted: &unsure, tops, sums },
         );
         divergences(&sweep, [tops_a, tops_b, sums_a, sums_b, linear, curved], &mut unsure, out);
     }

@@ -30,10 +30,17 @@ pub(crate) fn keep_soft(
 fn keep_in<F: Real>(stage: &Stage<'_>, scan: ScanLabels<'_>, rows: &mut [u64], room: &mut Room) {
     let (labels, len) = (&stage.job.y_true, rows.len() * WORD);
     let (mut sweep, cached) = (Sweep::new(stage, &[labels], &mut room.sweep), labels.cached());
-    let (sums, unused) = room.sums.elements::<F>(2 * len).split_at_mut(len);
+    let (sums, unused) = room.model.arrays.elements::<F>(2 * len).split_at_mut(len);
     for part in sweep.parts(rows) {
         scan(&cached, part.rows.clone());
-        let pass = Pass { operands: [labels], part, wanted: rows, tops: [unused], sums: [sums] };
+        let pass = Pass {
+            operands: [labels],
+            tiles: [&[]],
+            part,
+            wanted: rows,
+            tops: [unused],
+            sums: [sums],
+        };
         sweep.add_up(terms::Ones, pass);
     }
     dispatch!(stage.level, simd => for (rows, sums) in rows.iter_mut().zip(sums.as_chunks().0) {

@@ -10,14 +10,19 @@ use super::math::Real;
 use super::terms::Terms;
 use super::tile::{self, Tile};
 use super::{across, along};
+use crate::DType;
 use crate::array::{Lookahead, Operand, Pacer, STREAMS, Strip};
 use crate::judge::Stage;
 use crate::simd::{Buffer, LINE, WORD, has_bit};
 
 /// Rows of up to this many classes are quicker one to a lane.
 const MAX_ACROSS_CLASSES: usize = 128;
-/// A part and the next fit well within L2.
-const PART_BYTES: usize = 64 << 10;
+/// A part and the next fit within L2.
+const PART_BYTES: usize = 128 << 10;
+/// The scores in a part that is one tile, which then stays in L1.
+const TILE_SCORES: usize = 4096;
+/// With the class axis outside, longer pieces of each plane matter more than that.
+const PLANAR_TILE_SCORES: usize = 48 << 10;
 /// With the class axis outside, fewer rows would leave each plane's piece too short to stream.
 const MIN_PLANAR_ROWS: usize = 256;
 
@@ -40,6 +45,8 @@ pub(super) struct Part {
 /// The sums over the classes of a part's rows. Slices have an entry for each of the block's rows.
 pub(super) struct Pass<'a, F, const N: usize, const K: usize> {
     pub operands: [&'a Operand<'a>; N],
+    /// The part's scores as one [`Tile`] each, or nothing if they are still to be read.
+    pub tiles: [&'a [F]; N],
     pub part: Part,
     /// The sums of other rows may be overwritten too.
     pub wanted: &'a [u64],
@@ -53,6 +60,8 @@ pub(super) struct Sweep<'a> {
     /// The block's rows among the job's.
     pub rows: Range<usize>,
     pub room: &'a mut Room,
+    /// The room that a part takes as one tile, or 0 if it is not to be one.
+    pub tile_room: usize,
     is_along: bool,
     part_rows: usize,
 }
@@ -62,16 +71,24 @@ impl<'a> Sweep<'a> {
     pub fn new(stage: &Stage<'a>, operands: &[&Operand<'_>], room: &'a mut Room) -> Self {
         let (level, pacer, rows) = (stage.level, stage.pacer, stage.rows.clone());
         let is_planar = operands.iter().any(|operand| operand.is_planar());
-        let is_along = operands[0].columns.len > MAX_ACROSS_CLASSES && !is_planar;
-        let fitting = PART_BYTES / operands.iter().map(|each| each.row_bytes()).sum::<usize>();
+        let classes = operands[0].columns.len;
+        let is_along = classes > MAX_ACROSS_CLASSES && !is_planar;
+        // A tile's scores are compared as floats, which would tie some integers of 64 bits.
+        let is_tiled = classes <= MAX_ACROSS_CLASSES
+            && !operands.iter().any(|operand| matches!(operand.dtype, DType::I64 | DType::U64));
+        let fitting = if is_tiled {
+            (if is_planar { PLANAR_TILE_SCORES } else { TILE_SCORES }) / (classes * operands.len())
+        } else {
+            PART_BYTES / operands.iter().map(|each| each.row_bytes()).sum::<usize>()
+        };
         let part_rows = if is_along {
             fitting.max(1)
-        } else if operands.iter().all(|operand| operand.is_paced()) {
-            rows.len()
         } else {
             fitting.next_multiple_of(WORD).max(if is_planar { MIN_PLANAR_ROWS } else { WORD })
         };
-        Self { level, pacer, rows, room, is_along, part_rows }
+        let tile = Tile { rows: 0..part_rows.min(rows.len()), classes: 0..classes };
+        let tile_room = if is_tiled { tile.room() } else { 0 };
+        Self { level, pacer, rows, room, tile_room, is_along, part_rows }
     }
 
     /// Parts that hold all of the wanted rows.
@@ -91,6 +108,11 @@ impl<'a> Sweep<'a> {
                 Part { rows: std::mem::replace(&mut next, following), next: next.clone() }
             })
         })
+    }
+
+    /// The job's rows that these of the block are.
+    pub fn in_job(&self, rows: &Range<usize>) -> Range<usize> {
+        self.rows.start + rows.start..self.rows.start + rows.end
     }
 
     /// The whole block as one part, for a second look at a few rows.
@@ -120,9 +142,10 @@ impl<'a> Sweep<'a> {
     ) {
         let (level, dtype, Range { start, end }) = (self.level, operand.dtype, part.rows.clone());
         let (classes, out) = (&classes[start..end], &mut out[start..end]);
+        let in_job = self.in_job(&part.rows);
         let pick_into = |bytes: &mut [u8]| {
             use bytemuck::cast_slice_mut as cast;
-            for run in operand.runs(self.rows.start + start..self.rows.start + end) {
+            for run in operand.runs(in_job) {
                 let (classes, out) =
                     (&classes[run.start..], &mut bytes[run.start * dtype.size()..]);
                 match dtype.size() {

@@ -1,4 +1,4 @@
-//! Some classes of a word's rows, from any dtype and layout, as one word of floats for each class.
+//! Some classes of some rows, from any dtype and layout, as one plane of floats for each class.
 
 use std::ops::Range;
 
@@ -7,63 +7,65 @@ use fearless_simd::{Level, dispatch};
 
 use super::math::Real;
 use crate::array::{Operand, Pacer, Run, Strip};
-use crate::simd::{Buffer, Groups, Lane, Lanes, WORD, Word, load_bytes, store, unrolled};
+use crate::simd::{
+    Buffer, Groups, Lane, Lanes, TILE_BYTES, WORD, Word, level_for_groups, load_bytes, store,
+    unrolled,
+};
 
-/// The most classes in a tile, which then stays in L1.
+/// The classes in a tile of longer rows, which then stays in L1.
 pub(super) const CLASSES: usize = 32;
 
 pub(crate) struct Tile {
-    /// At most a word of the job's rows.
+    /// Among the job's.
     pub rows: Range<usize>,
-    /// They start at a multiple of [`CLASSES`].
     pub classes: Range<usize>,
 }
 
 impl Tile {
-    /// Entries past the last row mean nothing.
+    /// The entries for each class, in whole words. Those past the last row mean nothing.
+    pub fn plane_len(&self) -> usize {
+        self.rows.len().next_multiple_of(WORD)
+    }
+
+    /// The entries that reading it takes, since a transposition writes whole squares.
+    pub fn room(&self) -> usize {
+        self.classes.len().next_multiple_of(TILE_BYTES / size_of::<i16>()) * self.plane_len()
+    }
+
+    /// Returns the planes, which are the start of `out`.
     #[inline(never)]
     pub fn read<'a, F: Real>(
         &self,
         level: Level,
         pacer: &Pacer,
         operand: &Operand<'_>,
-        (out, raw): (&'a mut Buffer, &mut Buffer),
-    ) -> &'a [Word<F>] {
-        let (dtype, len) = (operand.dtype, self.classes.len() * WORD);
+        out: &'a mut [F],
+        raw: &mut Buffer,
+    ) -> &'a [F] {
+        let (dtype, len) = (operand.dtype, self.classes.len() * self.plane_len());
         if F::is_stored_as(dtype) {
-            self.copy(level, pacer, operand, out);
+            self.copy(level, pacer, operand, bytemuck::cast_slice_mut(out));
         } else {
             // Narrow elements are quicker to move about, and a whole tile is quicker to widen.
+            let raw = raw.elements(self.room() * dtype.size());
             self.copy(level, pacer, operand, raw);
-            Strip::of(raw.elements(len * dtype.size()), dtype).convert::<F>(
-                dtype,
-                level,
-                pacer,
-                out.elements(len),
-            );
+            Strip::of(raw, dtype).convert(dtype, level, pacer, &mut out[..len]);
         }
-        out.words(len)
+        &out[..len]
     }
 
-    fn copy(&self, level: Level, pacer: &Pacer, operand: &Operand<'_>, out: &mut Buffer) {
-        // A transposition writes whole squares.
-        let len = CLASSES * WORD;
+    fn copy(&self, level: Level, pacer: &Pacer, operand: &Operand<'_>, out: &mut [u8]) {
+        use bytemuck::cast_slice_mut as cast;
         match operand.dtype.size() {
-            1 => self.copy_as::<i8>(level, pacer, operand, out.words(len)),
-            2 => self.copy_as::<i16>(level, pacer, operand, out.words(len)),
-            4 => self.copy_as::<i32>(level, pacer, operand, out.words(len)),
-            _ => self.copy_as::<i64>(level, pacer, operand, out.words(len)),
+            1 => self.copy_as::<i8>(level, pacer, operand, cast(out)),
+            2 => self.copy_as::<i16>(level, pacer, operand, cast(out)),
+            4 => self.copy_as::<i32>(level, pacer, operand, cast(out)),
+            _ => self.copy_as::<i64>(level, pacer, operand, cast(out)),
         }
     }
 
-    fn copy_as<L: Lane>(
-        &self,
-        level: Level,
-        pacer: &Pacer,
-        operand: &Operand<'_>,
-        out: &mut [Word<L>],
-    ) {
-        dispatch!(level, simd => for run in operand.runs(self.rows.clone()) {
+    fn copy_as<L: Lane>(&self, level: Level, pacer: &Pacer, operand: &Operand<'_>, out: &mut [L]) {
+        dispatch!(level_for_groups(level, self.classes.len()), simd => for run in operand.runs(self.rows.clone()) {
             // Bytes are too rare as scores to earn a transposition.
             let transposes = const { size_of::<L>() > 1 } && operand.has_contiguous_rows();
             let done = if transposes { self.transpose(simd, pacer, operand, run, out) } else { 0 };
@@ -74,12 +76,14 @@ impl Tile {
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn gather<L: Lane>(&self, operand: &Operand<'_>, run: Run, out: &mut [Word<L>]) {
-        for (class, out) in self.classes.clone().zip(out) {
-            let strip = operand.down(run, class);
-            match strip.contiguous(size_of::<L>()).get(..size_of_val(out)) {
-                Some(bytes) if run.len == WORD => *out = bytemuck::pod_read_unaligned(bytes),
-                _ => strip.gather(&mut out[run.in_block()]),
+    fn gather<L: Lane>(&self, operand: &Operand<'_>, run: Run, out: &mut [L]) {
+        for (class, plane) in self.classes.clone().zip(out.chunks_exact_mut(self.plane_len())) {
+            let (strip, out) = (operand.down(run, class), &mut plane[run.in_block()]);
+            match (strip.contiguous(size_of::<L>()).get(..size_of_val(out)), out.as_chunks_mut()) {
+                (Some(bytes), ([word], [])) => {
+                    *word = bytemuck::pod_read_unaligned::<Word<L>>(bytes)
+                }
+                _ => strip.gather(out),
             }
         }
     }
@@ -92,10 +96,11 @@ impl Tile {
         pacer: &Pacer,
         operand: &Operand<'_>,
         run: Run,
-        out: &mut [Word<L>],
+        out: &mut [L],
     ) -> usize {
+        let plane_len = self.plane_len();
         if operand.columns.len == 2 && run.stride as usize == operand.row_bytes() {
-            return split_pairs(simd, operand, run, out);
+            return split_pairs(simd, pacer, operand, run, out.split_at_mut(plane_len));
         }
         let (lanes, side) = (Groups::<S, L>::LANES, Groups::<S, L>::TILE);
         let padded = self.classes.len().next_multiple_of(side);
@@ -109,10 +114,10 @@ impl Tile {
         let done = sequence.rows();
         for (at, group) in pacer.paced(sequence.groups().enumerate(), 5 * padded) {
             let row = run.start + at * lanes;
-            assert!(row <= WORD - lanes);
-            for (index, out) in out[..padded].chunks_exact_mut(side).enumerate() {
-                let columns = group.transpose(index);
-                unrolled!(column < side => store(columns[column], &mut out[column], row));
+            for index in 0..padded / side {
+                let (columns, out) =
+                    (group.transpose(index), &mut out[index * side * plane_len + row..]);
+                unrolled!(column < side => store(columns[column], out, column * plane_len));
             }
         }
         done
@@ -123,18 +128,19 @@ impl Tile {
 #[cfg_attr(optimized, inline(always))]
 fn split_pairs<S: Simd, L: Lane>(
     simd: S,
+    pacer: &Pacer,
     operand: &Operand<'_>,
     run: Run,
-    out: &mut [Word<L>],
+    out: (&mut [L], &mut [L]),
 ) -> usize {
     let (lanes, size) = (Lanes::<S, L>::LEN, size_of::<L>());
     let vectors = operand.bytes[run.offset..][..run.len * 2 * size].chunks_exact(2 * lanes * size);
-    for (at, pairs) in vectors.enumerate() {
+    for (at, pairs) in pacer.paced(vectors.enumerate(), 10) {
         let (low, high) =
             (load_bytes::<S, L>(simd, pairs), load_bytes::<S, L>(simd, &pairs[lanes * size..]));
         let (first, second) = low.deinterleave(high);
-        store(first, &mut out[0], run.start + at * lanes);
-        store(second, &mut out[1], run.start + at * lanes);
+        store(first, out.0, run.start + at * lanes);
+        store(second, out.1, run.start + at * lanes);
     }
     run.len - run.len % lanes
 }
