@@ -28,7 +28,9 @@ def on_torch_rank(rank, store):
 
     torch.distributed.init_process_group("gloo", store, rank=rank, world_size=2)
     rows = slice(4 * rank, 4 * rank + 4)
-    print(compiled_model().evaluate(SCORES[rows], LABELS[rows], verbose=0)[1])
+    _, accuracy = compiled_model().evaluate(SCORES[rows], LABELS[rows], verbose=0)
+    if rank == 0:  # The lines of two ranks could run into each other.
+        print(accuracy)
     torch.distributed.destroy_process_group()
 
 
