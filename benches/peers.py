@@ -180,7 +180,7 @@ def keras(case: Case) -> Peer:
 def numba(case: Case) -> Peer:
     import numba
 
-    k, one_hot = case.k, case.one_hot is not None
+    k, one_hot = case.k, case.one_hot
 
     @numba.njit(inline="always")
     def argmax(rows: Any, row: int) -> int:
