@@ -179,6 +179,11 @@ impl Runs {
     /// A run's rows are those before its end, less those before the last run's.
     #[cfg_attr(optimized, inline(always))]
     fn add_counts(self, set: impl Fn(usize) -> u64, room: &mut Buffer, sums: &mut [f64]) {
+        if self.first_len >= self.rows {
+            let counts = (0..self.rows.div_ceil(WORD)).map(|word| set(word).count_ones());
+            sums[self.first] += f64::from(counts.sum::<u32>());
+            return;
+        }
         // Each word's rows and the number before it, so that a run takes no branch.
         let (words, mut total) = (room.elements::<[u64; 2]>(self.rows / WORD + 1), 0);
         for (at, word) in words.iter_mut().enumerate() {
