@@ -21,7 +21,7 @@ const TILES_BETWEEN_FETCHES: usize = 4;
 
 #[inline(never)]
 pub(super) fn scan<K: Keys, const GOAL: Goal>(keys: K, scan: Scan<'_>, ranking: Ranking<'_>) {
-    let level = level_for_groups(scan.level, scan.operand.columns.len);
+    let level = level_for_groups::<K::Lane>(scan.level, scan.operand.columns.len);
     dispatch!(level, simd => scan_with::<_, K, GOAL>(simd, keys, scan, ranking));
 }
 

@@ -16,12 +16,11 @@ pub(crate) const TILE_BYTES: usize = 16;
 
 /// The level to transpose rows of this many classes with.
 ///
-/// A group takes a vector for each class. Above 2 KB, it and those being fetched crowd L1, and
-/// AVX-512 was up to a third slower than AVX2.
-pub(crate) fn level_for_groups(level: Level, classes: usize) -> Level {
-    match classes {
+/// AVX-512 was slower than AVX2 for bytes, and for groups of over 2 KB, which crowd L1.
+pub(crate) fn level_for_groups<L>(level: Level, classes: usize) -> Level {
+    match (size_of::<L>(), classes) {
         #[cfg(target_arch = "x86_64")]
-        33.. => level.as_avx2().map_or(level, Level::Avx2),
+        (1, _) | (_, 33..) => level.as_avx2().map_or(level, Level::Avx2),
         _ => level,
     }
 }

@@ -65,7 +65,7 @@ impl Tile {
     }
 
     fn copy_as<L: Lane>(&self, level: Level, pacer: &Pacer, operand: &Operand<'_>, out: &mut [L]) {
-        dispatch!(level_for_groups(level, self.classes.len()), simd => for run in operand.runs(self.rows.clone()) {
+        dispatch!(level_for_groups::<L>(level, self.classes.len()), simd => for run in operand.runs(self.rows.clone()) {
             // Bytes are too rare as scores to earn a transposition.
             let transposes = const { size_of::<L>() > 1 } && operand.has_contiguous_rows();
             let done = if transposes { self.transpose(simd, pacer, operand, run, out) } else { 0 };
