@@ -16,8 +16,8 @@ pub(crate) const STREAMS: usize = 4;
 const STEP: usize = STREAMS * LINE;
 /// Large enough for streams of two pages. Larger windows were slower.
 const WINDOW: usize = 32 << 10;
-/// The longest piece of a striped run, so that those in use and those fetched stay near L1.
-const MAX_PIECE: usize = 8 << 10;
+/// The longest piece of a striped run, so that those in use and those fetched stay in L2.
+const MAX_PIECE: usize = 32 << 10;
 /// The bytes in a piece of several rows, so that the steps between pieces cost little.
 const PIECE: usize = 2 << 10;
 /// Shorter stripes would lose more by their starts, which are not fetched, than they gain.
