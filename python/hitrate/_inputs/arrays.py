@@ -77,6 +77,14 @@ def wrong_dtype(dtype: str, argument: str, also: str = "") -> InputTypeError:
     return InputTypeError("dtype", fact, f"{ACCEPTED} {also}", argument=argument, dtype=dtype)
 
 
+def is_on_device(value: ArrayLike) -> bool:
+    """Whether `value` is a tensor that is not in the host's memory."""
+    ops = framework_of(value)
+    if ops is None or not (ops.is_dense(value) and ops.is_concrete(value)):
+        return False
+    return not ops.on_host(value) and is_accepted(ops.dtype(value))
+
+
 def check_readable(ops: Framework, tensor: Tensor, argument: str) -> None:
     if not ops.is_concrete(tensor):
         raise InputTypeError(

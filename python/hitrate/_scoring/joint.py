@@ -6,12 +6,11 @@ import numpy as np
 
 from hitrate import _core
 from hitrate._inputs.arguments import Inputs
-from hitrate._inputs.arrays import as_array
+from hitrate._inputs.arrays import as_array, is_on_device
 from hitrate._inputs.dtypes import Array, ArrayLike
 from hitrate._inputs.frameworks import framework_of
 from hitrate._scoring.refusals import explain
 from hitrate._scoring.scorer import Prepared, Scorer, masked
-from hitrate._scoring.tensors import device
 from hitrate._scoring.verdicts import Found, Joint, PerSample
 from hitrate.errors import naming_model
 
@@ -23,9 +22,9 @@ def scan_jointly(
     y_true, models, weight = inputs.y_true, dict(inputs.models), inputs.sample_weight
     has_loss = next(iter(scorers.values())).rule.loss is not None
     reference, weights = None, dict.fromkeys(models, weight)
-    if paired and has_loss and any(map(device.holds, models.values())):
+    if paired and has_loss and any(map(is_on_device, models.values())):
         first, second = models.values()
-        if all(map(device.holds, (first, second))) and framework_of(first) is framework_of(second):
+        if all(map(is_on_device, (first, second))) and framework_of(first) is framework_of(second):
             reference = first
         else:  # A divergence needs both rows in one place.
             weights = {name: _under_mask(weight, each) for name, each in models.items()}

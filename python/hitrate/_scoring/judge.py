@@ -1,15 +1,17 @@
 """`Judge`: a report's options applied to one batch after another."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
+from hitrate import _core
 from hitrate._inputs.arguments import Inputs
 from hitrate._inputs.arrays import check_readable
 from hitrate._inputs.classes import Classes
-from hitrate._inputs.dtypes import ArrayLike, is_accepted
+from hitrate._inputs.dtypes import Array, ArrayLike, is_accepted
 from hitrate._inputs.frameworks import framework_of
-from hitrate._inputs.keys import keys_of
+from hitrate._inputs.keys import Keys, keys_of
 from hitrate._inputs.options import Options
 from hitrate._inputs.terms import joint_quantities, report_quantities
 from hitrate._inputs.text import Text, as_labels
@@ -18,7 +20,7 @@ from hitrate._scoring.logits import ROWS_THAT_DECIDE, check_logits
 from hitrate._scoring.reader import Reader, Reading, check_same_rows
 from hitrate._scoring.scorer import Scorer
 from hitrate._scoring.unlabelled import stand_in
-from hitrate._scoring.verdicts import Content, Needs, PerSample, Verdict, Verdicts
+from hitrate._scoring.verdicts import Content, Found, Needs, PerSample, Verdict, Verdicts
 from hitrate.errors import InputError, naming_model
 
 _NO_SAMPLES = PerSample()
@@ -86,21 +88,21 @@ class Judge:
         words: list[str] | None,
     ) -> Verdicts:
         """`given` has the batch's arguments as arrays or tensors, and `ids` its text as numbers."""
-        needs, joint, (name, first) = self.needs, None, next(iter(readings.items()))
+        needs, joint, first = self.needs, None, next(iter(readings.values()))
         samples = self._per_sample(batch, first.content) if needs.samples else _NO_SAMPLES
         keys = keys_of(batch.tags, first.rows, not samples.sums) if batch.tags else {}
         if needs.joint:
             scorers = {name: reading.scorer for name, reading in readings.items()}
             each_found, joint, of_samples = scan_jointly(scorers, ids, needs.paired, samples)
         else:
-            arguments = ids.y_true, ids.models[name], ids.sample_weight, needs, samples
+            arguments = first.scorer, ids, needs, samples
             try:
-                found, of_samples = first.scorer.run(*arguments, keys.get("by"))
+                found, of_samples = _scan_one(*arguments, keys.get("by"))
             except InputError as error:
                 if error.kind != "not_a_group":
                     raise
                 keys = keys_of(batch.tags, first.rows, with_own_codes=False)
-                found, of_samples = first.scorer.run(*arguments, keys["by"])
+                found, of_samples = _scan_one(*arguments, keys["by"])
             each_found = [found]
 
         verdicts = {}
@@ -133,6 +135,21 @@ class Judge:
 
 judge_for = lru_cache(maxsize=4)(Judge)
 """A loop calls with the same options each time, and a judge remembers what it worked out."""
+
+
+def _scan_one(
+    scorer: Scorer, ids: Inputs, needs: Needs, per_sample: PerSample, by: Keys | None
+) -> tuple[Found, Array | None]:
+    """What `needs` asks for, and what `per_sample` does, from one scan of the only model."""
+
+    def scan(native: _core.Rule, *arrays: Any) -> Any:
+        wanted = needs.hits, needs.outcomes, needs.fits, *per_sample
+        return native.run(arrays[0], arrays[1], arrays[2], by and by.codes, *wanted)
+
+    (y_pred,) = ids.models.values()
+    tally, per_row, sums, groups = scorer.run(scan, ids.y_true, y_pred, ids.sample_weight)
+    groups = [(by.values[code], each) for code, each in groups] if by else groups
+    return Found(tally, *per_row, groups), sums  # type: ignore[call-arg]
 
 
 def _as_given(value: ArrayLike, argument: str) -> ArrayLike:

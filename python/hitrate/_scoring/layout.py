@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hitrate._inputs.arrays import as_array, every, on_leading_axes
+from hitrate._inputs.arrays import as_array, every, is_on_device, on_leading_axes
 from hitrate._inputs.dtypes import ACCEPTED, FLOATS, TEXT_KINDS, Array, ArrayLike, Shape, computable
 from hitrate._inputs.frameworks import framework_of
 from hitrate._inputs.options import Options
@@ -129,7 +129,7 @@ def find_signs(
 def is_whole(value: ArrayLike) -> bool:
     if describe(value).kind == "integer":
         return True
-    if device.holds(value):
+    if is_on_device(value):
         return device.is_whole(value)
     array = as_array(value, "y_pred")
     if array.dtype.kind == "f" and array.size and array.item(0) % 1:  # Settles nearly every call.

@@ -6,15 +6,12 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from hitrate import _core
-from hitrate._inputs.arrays import as_array, check_readable, on_leading_axes
+from hitrate._inputs.arrays import as_array, check_readable, is_on_device, on_leading_axes
 from hitrate._inputs.dtypes import FLOATS, Array, ArrayLike, Shape
 from hitrate._inputs.frameworks import Framework, Tensor, framework_of
-from hitrate._inputs.keys import Keys
 from hitrate._inputs.planes import Planes
 from hitrate._scoring.refusals import Given, explain
 from hitrate._scoring.rule import Rule
-from hitrate._scoring.tensors import device
-from hitrate._scoring.verdicts import Found, Needs, PerSample
 from hitrate.errors import InputError, Wording
 
 T = TypeVar("T")
@@ -46,30 +43,25 @@ class Scorer:
             raise self._explain(refusal, Given(y_true, y_pred, sample_weight)) from None
 
     def tally(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> _core.Tally:
-        return self._run(_core.Rule.tally, y_true, y_pred, weight)
+        return self.run(_core.Rule.tally, y_true, y_pred, weight)
 
     def hits(self, y_true: ArrayLike, y_pred: ArrayLike) -> Array:
         """1 or 0 for each row, and NaN for an ignored one."""
-        return self._run(_core.Rule.hits, y_true, y_pred, None)
+        return self.run(_core.Rule.hits, y_true, y_pred, None)
 
-    def run(
-        self,
-        y_true: ArrayLike,
-        y_pred: ArrayLike,
-        weight: ArrayLike,
-        needs: Needs,
-        per_sample: PerSample,
-        by: Keys | None,
-    ) -> tuple[Found, Array | None]:
-        """What `needs` asks for, and what `per_sample` does, from one scan."""
-
-        def scan(native: _core.Rule, *arrays: Any) -> Any:
-            wanted = needs.hits, needs.outcomes, needs.fits, *per_sample
-            return native.run(arrays[0], arrays[1], arrays[2], by and by.codes, *wanted)
-
-        tally, per_row, sums, groups = self._run(scan, y_true, y_pred, weight)
-        groups = [(by.values[code], each) for code, each in groups] if by else groups
-        return Found(tally, *per_row, groups), sums  # type: ignore[call-arg]
+    def run(self, method: _Method[T], y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> T:
+        """What `method` of the core's rule gives for these arguments."""
+        native, labels, predictions = self._native, y_true, y_pred
+        if type(y_true) is not np.ndarray or type(y_pred) is not np.ndarray or weight is not None:
+            native, labels, predictions, weight = self.prepared(y_true, y_pred, weight)
+        try:
+            return method(native, labels, predictions, weight)
+        except _core.Refusal as refusal:
+            if native is not self._native:
+                raise self._explain_as_on_host(refusal, y_true, y_pred, weight) from None
+            y_true, y_pred = (Planes(x) if type(x) is tuple else x for x in (labels, predictions))
+            shapes = y_true.shape, y_pred.shape, None if weight is None else weight.shape
+            raise self._explain(refusal, Given(*shapes, y_pred.dtype.kind in "biu")) from None
 
     def prepared(
         self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike, reference: Tensor = None
@@ -87,21 +79,6 @@ class Scorer:
 
     def _explain(self, refusal: _core.Refusal, given: Given) -> InputError:
         return explain(refusal, self.rule, given).worded(self.wording)
-
-    def _run(
-        self, method: _Method[T], y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike
-    ) -> T:
-        native, labels, predictions = self._native, y_true, y_pred
-        if type(y_true) is not np.ndarray or type(y_pred) is not np.ndarray or weight is not None:
-            native, labels, predictions, weight = self.prepared(y_true, y_pred, weight)
-        try:
-            return method(native, labels, predictions, weight)
-        except _core.Refusal as refusal:
-            if native is not self._native:
-                raise self._explain_as_on_host(refusal, y_true, y_pred, weight) from None
-            y_true, y_pred = (Planes(x) if type(x) is tuple else x for x in (labels, predictions))
-            shapes = y_true.shape, y_pred.shape, None if weight is None else weight.shape
-            raise self._explain(refusal, Given(*shapes, y_pred.dtype.kind in "biu")) from None
 
     def _readable(self, value: ArrayLike, argument: str) -> ArrayLike:
         """An array, or the tuple of columns that the core takes for a class axis."""
@@ -123,13 +100,15 @@ class Scorer:
         reference: Tensor,
     ) -> Prepared:
         check_readable(ops, y_pred, "y_pred")
-        if self.rule.labels == "ids" or not device.holds(y_true):
+        if self.rule.labels == "ids" or not is_on_device(y_true):
             y_true = as_array(y_true, "y_true")
         if (mask := getattr(y_pred, "_keras_mask", None)) is not None:
             self.rows(tuple(y_true.shape), tuple(y_pred.shape), getattr(weight, "shape", None))
             weight = masked(weight, mask)
-        if self.rule.predictions != "scores" or not device.holds(y_pred):
+        if self.rule.predictions != "scores" or not is_on_device(y_pred):
             return self._native, as_array(y_true, "y_true"), ops.to_numpy(y_pred), weight
+        from hitrate._scoring.tensors import device  # It would slow `import hitrate`.
+
         try:
             return *device.reduced(
                 self._native, self.rule, y_true, y_pred, weight, reference

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from hitrate import _core
+from hitrate._inputs.arrays import is_on_device
 from hitrate._inputs.checks import Scale
-from hitrate._inputs.dtypes import Array, ArrayLike, is_accepted
+from hitrate._inputs.dtypes import Array
 from hitrate._inputs.frameworks import framework_of
 from hitrate._inputs.frameworks.protocol import Framework, Tensor
 from hitrate._scoring.rule import Loss, Rule
@@ -26,14 +27,6 @@ _LOSS_COLUMNS = 7
 
 # An id that the core refuses, unless its row has a weight of 0.
 _FAULTY_LABEL = scan.NO_LABEL - 1
-
-
-def holds(value: ArrayLike) -> bool:
-    """Whether `value` is a tensor that is not in the host's memory."""
-    ops = framework_of(value)
-    if ops is None or not (ops.is_dense(value) and ops.is_concrete(value)):
-        return False
-    return not ops.on_host(value) and is_accepted(ops.dtype(value))
 
 
 def reduced(
@@ -55,7 +48,7 @@ def reduced(
     counting = rule._replace(predictions="verdicts", axis=-1, class_count=scores.shape[axis])
     if rule.labels == "ids":
         y_true = y_true.reshape(rows)
-    elif holds(y_true):
+    elif is_on_device(y_true):
         y_true = _gathered(_label_scan, rule, _rows(rule, y_true))[..., 0]
         counting = counting._replace(labels="ids", class_ids=None, ignore=_ignored_columns(rule))
     else:
