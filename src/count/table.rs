@@ -115,13 +115,24 @@ impl<C: Cell> Table<C> {
         if classes <= self.layout.side {
             return;
         }
-        self.empty_cells();
         // Rounding up bounds how often ids that rise through the data start a new table.
         let step = if may_grow { classes.next_power_of_two().div_ceil(16) } else { 1 };
         let side = classes.next_multiple_of(step);
-        self.layout = Layout::new(side, self.overflow.confusion, in_runs, self.most_cells);
-        self.cells = table(self.layout.cells() * self.layout.copies + WORD);
-        let len = self.cells.len();
+        let layout = Layout::new(side, self.overflow.confusion, in_runs, self.most_cells);
+        let len = layout.cells() * layout.copies + WORD;
+        if [self.layout, layout].iter().all(|it| it.shape == Shape::Margins && it.copies == 1) {
+            // Such ids would fill too little of each table for it to stay dense, so its counts move.
+            self.settle_recent();
+            let before = std::mem::replace(&mut self.cells, table(len));
+            let lines = before[..self.layout.cells()].chunks_exact(self.layout.side);
+            for (line, before) in self.cells.chunks_exact_mut(side).zip(lines) {
+                line[..before.len()].copy_from_slice(before);
+            }
+        } else {
+            self.empty_cells();
+            self.cells = table(len);
+        }
+        (self.layout, self.recent) = (layout, Vec::new());
         if !C::WEIGHTED && len <= MAX_RECENT_CELLS.min(self.most_cells / BYTES_PER_ROW) {
             self.recent = vec![0; len];
         }

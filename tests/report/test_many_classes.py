@@ -66,3 +66,17 @@ def test_words_that_outgrow_the_confusion_matrix_over_batches_are_refused():
     with pytest.raises(ValueError, match="confusion=True"):
         evaluator.update_state(["one more"], ["0"])
     assert evaluator.result().count == LIMIT
+
+
+@pytest.mark.parametrize("weight", [None, 0.5])
+def test_ids_that_rise_through_the_rows_keep_their_counts(weight):
+    # Class 7 has more rows than 16 bits count, and each third row predicts a lower class.
+    labels = np.concatenate([np.full(150_000, 7), np.arange(300_000)])
+    predicted = np.where(np.arange(len(labels)) % 3, labels, labels // 2)
+    report, hit = evaluate(labels, predicted, weight), labels == predicted
+    for found, ids in (
+        (report.support, labels),
+        (report.predicted, predicted),
+        (report.correct, labels[hit]),
+    ):
+        np.testing.assert_array_equal(found, np.bincount(ids) * (weight or 1))
