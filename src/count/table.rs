@@ -121,7 +121,7 @@ impl<C: Cell> Table<C> {
         let layout = Layout::new(side, self.overflow.confusion, in_runs, self.most_cells);
         let len = layout.cells() * layout.copies + WORD;
         if [self.layout, layout].iter().all(|it| it.shape == Shape::Margins && it.copies == 1) {
-            // Such ids would fill too little of each table for it to stay dense, so its counts move.
+            // Rising ids fill too little of each table for it to stay dense, so its counts move on.
             self.settle_recent();
             let before = std::mem::replace(&mut self.cells, table(len));
             let lines = before[..self.layout.cells()].chunks_exact(self.layout.side);

@@ -67,8 +67,10 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                 for at in 0..N {
                     top[at] = Quad::load(simd, tops[at], start + row);
                 }
-                for at in (0..K).filter(|_| first > 0) {
-                    recent[at] = Quad::load(simd, &recents[at], row);
+                if first > 0 {
+                    for at in 0..K {
+                        recent[at] = Quad::load(simd, &recents[at], row);
+                    }
                 }
                 for round in (0..count).step_by(ROUND) {
                     for class in round..count.min(round + ROUND) {
@@ -95,8 +97,10 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                         total.store(sums, start + row);
                     }
                 }
-                for at in (0..K).filter(|_| tile.classes.end < classes) {
-                    recent[at].store(&mut recents[at], row);
+                if tile.classes.end < classes {
+                    for at in 0..K {
+                        recent[at].store(&mut recents[at], row);
+                    }
                 }
             }
         }
