@@ -63,9 +63,12 @@ fn scan_with<S: Simd, K: Keys, const GOAL: Goal>(
                 planes.carry(run.in_block(), part, &mut out);
             }
         }
-        // A negative lane is a code. Any other adds to what was carried, if anything was.
+        // A negative lane is a code. Any other adds to what was carried, if anything was. Past the
+        // run's end, that is whatever the buffer held.
         let carried = if most < classes { -1 } else { 0 };
-        let widen = move |lane, before| if lane < 0 { lane } else { lane + (before & carried) };
+        let widen = move |lane: i32, before: i32| {
+            if lane < 0 { lane } else { lane.wrapping_add(before & carried) }
+        };
         let lanes = Planes::<S, K, GOAL>::LANES;
         for (vector, out) in out.vectors(run, lanes).enumerate() {
             planes
