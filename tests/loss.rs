@@ -1,8 +1,8 @@
 //! The loss on rows that random ones would seldom be.
 
 use hitrate::{
-    Batch, Element, Engine, Error, Fault, Isa, Job, Labels, Options, Order, PairedJob, PerSample,
-    Predictions, Rule, Scale, View, Wanted, bf16, f16,
+    Batch, Element, Engine, Error, Fault, Isa, Job, Labels, NO_CLASS, Options, Order, PairedJob,
+    PerSample, Predictions, Rule, Scale, View, Wanted, bf16, f16,
 };
 
 fn rule(scale: Scale) -> Rule {
@@ -79,6 +79,62 @@ fn tied_logits_are_exactly_on_an_edge() {
 fn whole_logits_that_one_float_holds_are_not_tied() {
     let tally = rule(Scale::Logits).tally(&one_row(&[1i64 << 53, (1 << 53) + 1])).unwrap();
     assert_eq!((tally.counted.rows, tally.correct.rows), (1, 0));
+}
+
+/// The prediction, the loss and the confidence of one row of label 0, on each instruction set.
+fn found_in<T: Element>(row: &[T]) -> Vec<(i32, f64, f64)> {
+    let (rule, batch) = (rule(Scale::Logits), one_row(row));
+    let job = Job::new(&rule, &batch, Order::Index).unwrap();
+    let on = |isa| {
+        let (mut outcomes, mut losses, mut confidences) = ([[0; 2]], [0.0], [0.0]);
+        let wanted = Wanted {
+            outcomes: Some(&mut outcomes),
+            losses: Some(&mut losses),
+            confidences: Some(&mut confidences),
+            ..Wanted::default()
+        };
+        job.run(&Engine::new(isa, 1), wanted).unwrap();
+        (outcomes[0][1], losses[0], confidences[0])
+    };
+    Isa::available().into_iter().map(on).collect()
+}
+
+fn found_in_each_float(row: &[f64]) -> Vec<(i32, f64, f64)> {
+    let narrow = [found_in(&cast(row, f16::from_f64)), found_in(&cast(row, bf16::from_f64))];
+    [found_in(row), found_in(&cast(row, |x| x as f32)), narrow.concat()].concat()
+}
+
+#[test]
+fn the_first_of_a_long_rows_tops_is_its_prediction() {
+    // Within a quad, across quads and chunks, and where the last quad overlaps the one before.
+    for tops in [[3, 18], [17, 66], [1023, 1024], [2047, 4100], [4991, 4992], [4998, 4999]] {
+        let mut row = vec![f64::NEG_INFINITY; 5000];
+        tops.into_iter().for_each(|class| row[class] = -7.0);
+        for found in found_in_each_float(&row) {
+            assert_eq!(found, (tops[0] as i32, f64::INFINITY, 0.5));
+        }
+    }
+}
+
+#[test]
+fn infinities_of_both_signs_are_no_nan() {
+    let mut row = vec![f64::NEG_INFINITY; 5000];
+    row[3000] = f64::INFINITY;
+    assert!(found_in_each_float(&row).iter().all(|found| found.0 == 3000));
+    row[4999] = f64::NAN;
+    assert!(found_in_each_float(&row).iter().all(|found| found.0 == NO_CLASS));
+}
+
+#[test]
+fn a_top_that_keeps_rising_loses_no_digits() {
+    let classes = 1 << 20;
+    let row: Vec<_> = (0..classes).map(|class| f64::from(class) / f64::from(classes)).collect();
+    let expected = -softmax(&row)[0].ln();
+    for (prediction, loss, confidence) in found_in(&cast(&row, |x| x as f32)) {
+        assert_eq!(prediction, classes - 1);
+        assert!((loss / expected - 1.0).abs() < 1e-7, "{loss} for {expected}");
+        assert!((confidence / (row[row.len() - 1] - expected).exp() - 1.0).abs() < 1e-6);
+    }
 }
 
 #[test]

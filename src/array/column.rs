@@ -12,7 +12,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::element::{Number, with_number};
 use super::{DType, Operand, Pacer, Strip};
-use crate::simd::{Buffer, WORD, Word, load, store, widen_f16};
+use crate::simd::{Buffer, WORD, Word, load, store, widen_f16, widens_f16};
 
 /// Elements that are gathered at a time, where they do not lie side by side.
 const PIECE: usize = 128;
@@ -185,13 +185,24 @@ fn convert_step<S: Simd, N: Number, T: Converted, const LEN: usize>(
     let converted = if let Some(out) = any.downcast_mut::<[i32; LEN]>() {
         short_ids(simd, N::DTYPE, bytes, out)
     } else if let Some(out) = any.downcast_mut::<[f32; LEN]>() {
-        N::DTYPE == DType::F16 && widen_f16(simd, bytes, out)
+        N::DTYPE == DType::F16 && widen_halves(simd, bytes, out)
     } else {
         false
     };
     if !converted {
         each::<N, T>(bytes, out);
     }
+}
+
+/// Returns false if no instruction widens them.
+#[cfg_attr(optimized, inline(always))]
+fn widen_halves<S: Simd, const LEN: usize>(simd: S, bytes: &[u8], out: &mut [f32; LEN]) -> bool {
+    if widens_f16(simd) {
+        for at in (0..LEN).step_by(S::f32s::LEN) {
+            store(widen_f16(simd, &bytes[2 * at..]), out, at);
+        }
+    }
+    widens_f16(simd)
 }
 
 /// As arguments, the two are known not to overlap.

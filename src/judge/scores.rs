@@ -9,7 +9,7 @@ use super::stage::Stage;
 use super::{Buffers, Marks, Positions, Sides, fits, labels};
 use crate::array::Operand;
 use crate::scan::{Found, Ranking, Scan, Tiled};
-use crate::simd::{Buffer, Span, WORD, Word, equal, equal_to};
+use crate::simd::{Buffer, Span, WORD, Word, equal, equal_to, set_bits};
 use crate::softmax::{self, ScanPart, Scores};
 use crate::{Argument, Error, Fault, NO_CLASS, Scale, Ties};
 
@@ -82,19 +82,33 @@ impl<'a, 'b> Scanner<'a, 'b> {
 }
 
 impl ScanPart for Scanner<'_, '_> {
+    fn predictions(&mut self) -> &mut [i32] {
+        self.predictions
+    }
+
     #[inline]
-    fn scan(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]) -> &[i32] {
-        let Stage { level, pacer, .. } = *self.stage;
-        let (start, first_row) = (rows.start, self.stage.rows.start);
-        debug_assert!(start % WORD == 0 || start % WORD + rows.len() <= WORD);
-        let shifted = [counted[start / WORD] >> (start % WORD)];
-        let counted = if start % WORD == 0 { &counted[start / WORD..] } else { &shifted };
-        let ranking = Ranking { counted, ..self.ranking(start) };
+    fn scan(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]) {
+        let start = rows.start;
+        debug_assert!(start.is_multiple_of(WORD));
+        let ranking = Ranking { counted: &counted[start / WORD..], ..self.ranking(start) };
         let out =
             Found { predictions: &mut self.predictions[start..], ranks: &mut self.ranks[start..] };
-        let (rows, scratch) = (first_row + start..first_row + rows.end, &mut *self.scratch);
-        self.has_ranks = Scan { level, pacer, operand, rows, scratch, out }.scores(ranking);
-        self.predictions
+        self.has_ranks = part(self.stage, operand, rows, self.scratch, out).scores(ranking);
+    }
+
+    fn rank(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]) {
+        let (start, ranking) = (rows.start, self.ranking(rows.start));
+        self.has_ranks = !ranking.is_top_1();
+        if !self.has_ranks {
+            return;
+        }
+        let pairs = self.predictions[rows.clone()].iter().zip(ranking.labels).enumerate();
+        let correct = pairs.fold(0, |bits, (at, (a, b))| bits | u64::from(a == b) << at);
+        let missed = [counted[start / WORD] >> (start % WORD) & !correct];
+        let out = Found { predictions: &mut [0; 2 * WORD], ranks: &mut self.ranks[start..] };
+        let ranking = Ranking { counted: &missed, with_predictions: false, ..ranking };
+        part(self.stage, operand, rows, self.scratch, out).scores(ranking);
+        set_bits(correct).for_each(|at| self.ranks[start + at] = 0);
     }
 
     fn scan_tile(&mut self, tile: Tiled<'_>, start: usize) {
@@ -103,6 +117,19 @@ impl ScanPart for Scanner<'_, '_> {
             Found { predictions: &mut self.predictions[start..], ranks: &mut self.ranks[start..] };
         self.has_ranks = tile.scores(level, pacer, ranking, out);
     }
+}
+
+/// The scan of these rows of the block.
+#[inline]
+fn part<'a>(
+    stage: &Stage<'a>,
+    operand: &'a Operand<'a>,
+    rows: Range<usize>,
+    scratch: &'a mut Buffer,
+    out: Found<'a>,
+) -> Scan<'a> {
+    let rows = stage.rows.start + rows.start..stage.rows.start + rows.end;
+    Scan { level: stage.level, pacer: stage.pacer, operand, rows, scratch, out }
 }
 
 /// Takes each row's `[prediction, rank]` from `y_pred`.

@@ -58,7 +58,7 @@ pub(crate) struct Ranking<'a> {
 
 impl Ranking<'_> {
     /// Whether the prediction alone tells a hit from a miss.
-    fn is_top_1(&self) -> bool {
+    pub fn is_top_1(&self) -> bool {
         self.limit == 1 && !self.optimistic
     }
 }

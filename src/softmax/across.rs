@@ -14,8 +14,8 @@ use super::quad::Quad;
 use super::sweep::{Pass, Sweep};
 use super::terms::{Terms, carry};
 use super::tile::{self, Tile};
-use crate::array::{Cache, prefetch};
-use crate::simd::{LINE, WORD};
+use crate::array::Cache;
+use crate::simd::WORD;
 
 /// The classes that are added up between two carries.
 const ROUND: usize = 8;
@@ -32,15 +32,17 @@ pub(super) fn add_up<F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>
 fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>(
     simd: S,
     sweep: &mut Sweep<'_>,
-    Pass { operands, tiles, part, wanted, tops, mut sums }: Pass<'_, F, N, K>,
+    Pass { sides, part, wanted, mut sums }: Pass<'_, F, N, K>,
 ) {
     assert!(part.rows.start.is_multiple_of(WORD));
+    let operands = sides.each_ref().map(|side| side.operand);
+    let (tiles, tops) = (sides.each_ref().map(|it| it.tile), sides.each_ref().map(|it| &*it.tops));
     let (classes, step) = (operands[0].columns.len, Quad::<S, F>::LEN);
     // Each row's sums wait in `sums` and here between one tile and the next.
     let mut recents = [[F::of(0.0); WORD]; K];
     let (zero, sizes) = (Quad::splat(simd, F::of(0.0)), operands.map(|each| each.dtype.size()));
-    let is_tiled = !tiles[0].is_empty();
-    let plane_len = if is_tiled { part.rows.len().next_multiple_of(WORD) } else { WORD };
+    let is_tiled = part.is_tiled;
+    let plane_len = if is_tiled { sweep.tile(&part.rows, classes).plane_len() } else { WORD };
     let mut ahead = [[0; tile::CLASSES]; N];
     for start in part.rows.clone().step_by(WORD).filter(|start| wanted[start / WORD] != 0) {
         let len = WORD.min(part.rows.end - start);
@@ -79,12 +81,20 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                             scores[at] = Quad::load(simd, planes[at], class * plane_len + row);
                             if fetches[at] {
                                 let address = ahead[at][class % tile::CLASSES];
-                                fetch::<S, F>(address, row, sizes[at]);
+                                Quad::<S, F>::fetch(
+                                    Cache::L2,
+                                    address.wrapping_add(row * sizes[at]),
+                                    sizes[at],
+                                );
                             }
                         }
                         let terms = T::of(scores, top);
                         for at in 0..K {
-                            recent[at] = recent[at] + terms[at];
+                            recent[at] = if T::SQUARED[at] {
+                                terms[at].mul_add(terms[at], recent[at])
+                            } else {
+                                recent[at] + terms[at]
+                            };
                         }
                     }
                     // The totals stay in memory, which leaves the registers to the terms.
@@ -104,15 +114,5 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                 }
             }
         }
-    }
-}
-
-/// Asks for a quad of scores of `size` bytes, from `row`. Asking twice for a line of narrow ones is
-/// quicker than a loop.
-#[cfg_attr(optimized, inline(always))]
-fn fetch<S: Simd, F: Real>(address: usize, row: usize, size: usize) {
-    let in_line = LINE / size_of::<F>();
-    for line in 0..Quad::<S, F>::LEN.div_ceil(in_line) {
-        prefetch(Cache::L2, address.wrapping_add((row + line * in_line) * size));
     }
 }

@@ -1,25 +1,30 @@
-//! Sums over long rows, where a vector holds part of one row.
+//! Sums over long rows, where a vector holds part of one row. They find each row's top themselves.
 //!
 //! ```text
 //! for each wanted row, and each chunk of it:
-//!     widen the chunk, unless it can be read as it lies
-//!     for each quad of scores: add their terms, and fetch as much of the next part
+//!     widen the chunk and find its top
+//!     if that is the row's top so far, scale the sums down to it
+//!     for each quad of scores: add their terms, and fetch as much of the next chunk
 //! ```
+//!
+//! So a chunk is read from memory once, and is in L1 for the rest. Sums that cannot be scaled take
+//! a first pass over the whole row for its top, and fetch the next row instead.
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::math::Real;
+use super::peak::{Chunk, Peak};
 use super::quad::{Passed, Quad, Vector};
 use super::sweep::{Pass, Sweep};
 use super::terms::{Terms, carry};
-use crate::array::{Lookahead, Operand, Run};
-use crate::simd::{WORD, has_bit};
+use crate::array::{Cache, Operand};
+use crate::simd::{WORD, has_bit, unrolled};
 
-/// The scores that are widened at a time, which then stay in L1.
-const CHUNK: usize = 2048;
+/// The stored bytes in a chunk. Fetching is at least this far ahead.
+const CHUNK_BYTES: usize = 4096;
 /// The quads that are added up between two carries.
-const ROUND: usize = 4;
+const ROUND: usize = 8;
 
 #[inline(never)]
 pub(super) fn add_up<F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>(
@@ -33,112 +38,158 @@ pub(super) fn add_up<F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>
 fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usize>(
     simd: S,
     sweep: &mut Sweep<'_>,
-    Pass { operands, part, wanted, tops, mut sums, .. }: Pass<'_, F, N, K>,
+    Pass { mut sides, part, wanted, mut sums }: Pass<'_, F, N, K>,
 ) {
-    let (classes, step) = (operands[0].columns.len, Quad::<S, F>::LEN);
+    let (operands, pacer) = (sides.each_ref().map(|side| side.operand), sweep.pacer);
+    let classes = operands[0].columns.len;
     assert!(classes >= WORD, "the last quad reaches back into the row");
-    let mut ahead = operands.map(|operand| sweep.lookahead(operand, &part.next));
-    let mut seen = 0;
-    for row in part.rows.filter(|&row| has_bit(wanted, row)) {
-        let runs = operands.map(|operand| operand.run_from(sweep.rows.start + row));
-        let mut row_sums = RowSums::<S, F, N, K>::new(simd, tops.map(|tops| tops[row]));
-        let mut from = 0;
-        while from < classes {
-            // No chunk is left shorter than a quad.
-            let len = if classes - from < CHUNK + WORD { classes - from } else { CHUNK };
-            let scores = chunks(sweep, operands, runs, from..from + len);
-            let mut rest = scores;
-            while rest[0].len() >= step {
-                let round = ROUND.min(rest[0].len() / step);
-                seen += round * step;
-                fetch(&mut ahead, seen);
-                for _ in 0..round {
-                    let mut quads = row_sums.tops;
-                    for (quad, rest) in quads.iter_mut().zip(&mut rest) {
-                        (*quad, *rest) = (Quad::load(simd, rest, 0), &rest[step..]);
-                    }
-                    match T::shortcut(quads, row_sums.tops) {
-                        Some(terms) => row_sums.add(terms),
-                        None => row_sums.add(T::of(quads, row_sums.tops)),
-                    }
+    let most = CHUNK_BYTES / operands[0].dtype.size().max(2);
+    let looks_first = T::POWERS.is_none() && chunks(classes, most).nth(1).is_some();
+    let mut rows = part.rows.filter(|&row| has_bit(wanted, row)).peekable();
+    while let Some(row) = rows.next() {
+        let next = rows.peek().copied().unwrap_or(part.next.start);
+        let [strips, next_rows] = [row, next].map(|row| operands.map(|each| sweep.row(each, row)));
+        let chunk = |at: usize, (first, len)| Chunk {
+            scores: strips[at].skip(first),
+            dtype: operands[at].dtype,
+            first,
+            len,
+        };
+        let (mut peaks, mut row_sums) = ([Peak::<F>::new(); N], RowSums::<S, F, K>::new(simd));
+        if looks_first {
+            for (at, (peak, room)) in peaks.iter_mut().zip(&mut sweep.room.widened).enumerate() {
+                for classes in chunks(classes, most) {
+                    peak.read(simd, pacer, chunk(at, classes), room);
                 }
-                row_sums.carry();
             }
-            if !rest[0].is_empty() {
-                // The last quad ends with the row, and so overlaps the one before it.
-                seen += rest[0].len();
-                let repeated = Passed::<S, F>::of_bits(simd, (1 << (step - rest[0].len())) - 1);
-                let mut quads = row_sums.tops;
-                for (quad, scores) in quads.iter_mut().zip(scores) {
-                    *quad = repeated.select(T::PADDING, Quad::load(simd, scores, len - step));
-                }
-                row_sums.add(T::of(quads, row_sums.tops));
+        }
+        for (first, len) in chunks(classes, most) {
+            let (mut scores, mut ahead, before) = ([&[][..]; N], [(0, 0); N], peaks[0].top);
+            for (at, room) in sweep.room.widened.iter_mut().enumerate().take(N) {
+                let chunk = chunk(at, (first, len));
+                scores[at] = if looks_first {
+                    chunk.read(simd, pacer, room)
+                } else {
+                    peaks[at].read(simd, pacer, chunk, room)
+                };
+                let next = match looks_first {
+                    true => next_rows[at].skip(first),
+                    false if first + len == classes => next_rows[at],
+                    false => chunk.scores.skip(len),
+                };
+                ahead[at] = fetching(operands[at], chunk.scores.address(), next.address());
             }
-            from += len;
+            let rise: f64 = peaks[0].top.into() - before.into();
+            if let Some(powers) = T::POWERS.filter(|_| first > 0 && rise > 0.0) {
+                row_sums.scale(powers, (-rise).exp());
+            }
+            row_sums.add_chunk::<T, N>(scores, peaks.map(|peak| peak.top), ahead);
+        }
+        for (side, peak) in sides.iter_mut().zip(peaks) {
+            (side.tops[row], side.predictions[row]) = peak.conclude();
         }
         for (at, sums) in sums.iter_mut().enumerate() {
-            sums[row] = (row_sums.total[at] + row_sums.recent[at]).reduce_sum();
+            sums[row] = F::of(row_sums.sum(at));
         }
     }
 }
 
-/// Asks for as many of the next part's scores as have been seen of this one's.
+/// The first class and the length of each chunk. None is shorter than a quad.
 #[cfg_attr(optimized, inline(always))]
-fn fetch<const N: usize>(ahead: &mut [(Lookahead, usize); N], seen: usize) {
-    for (lookahead, size) in ahead {
-        lookahead.pass(seen * *size);
-    }
+fn chunks(classes: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let (first, left) = (end, classes - end);
+        end += if left < most + WORD { left } else { most };
+        (left > 0).then_some((first, end - first))
+    })
 }
 
-/// These classes of a row of each operand: in place if that can be, and otherwise widened.
+/// The address to fetch from while a chunk is added up, and the bytes to move on for each score.
 #[cfg_attr(optimized, inline(always))]
-fn chunks<'a, F: Real, const N: usize>(
-    sweep: &'a mut Sweep<'_>,
-    operands: [&'a Operand<'_>; N],
-    runs: [Run; N],
-    classes: std::ops::Range<usize>,
-) -> [&'a [F]; N] {
-    let (mut chunks, len): ([&[F]; N], _) = ([&[]; N], classes.len());
-    for (at, room) in sweep.room.widened.iter_mut().enumerate().take(N) {
-        let (dtype, strip) =
-            (operands[at].dtype, operands[at].across(runs[at], 0).skip(classes.start));
-        chunks[at] = &strip.in_place(dtype, len).unwrap_or_else(|| {
-            let room = room.elements(len);
-            strip.convert(dtype, sweep.level, sweep.pacer, room);
-            room
-        })[..len];
-    }
-    chunks
+fn fetching(operand: &Operand<'_>, chunk: usize, next: usize) -> (usize, usize) {
+    let size = if operand.has_contiguous_rows() { operand.dtype.size() } else { 0 };
+    // What follows directly would be asked for too late.
+    (chunk.wrapping_add(next.wrapping_sub(chunk).max(CHUNK_BYTES)), size)
 }
 
-struct RowSums<S: Simd, F: Real, const N: usize, const K: usize> {
-    tops: [Quad<S, F>; N],
-    total: [Vector<S, F>; K],
+/// Each sum is in three parts, from the most recent terms to those from before the top last rose.
+struct RowSums<S: Simd, F: Real, const K: usize> {
     recent: [Vector<S, F>; K],
+    total: [Vector<S, F>; K],
+    scaled: [f64; K],
 }
 
-impl<S: Simd, F: Real, const N: usize, const K: usize> RowSums<S, F, N, K> {
+impl<S: Simd, F: Real, const K: usize> RowSums<S, F, K> {
     #[cfg_attr(optimized, inline(always))]
-    fn new(simd: S, tops: [F; N]) -> Self {
-        let zero = Quad::splat(simd, F::of(0.0));
-        let mut sums = Self { tops: [zero; N], total: [zero.0[0]; K], recent: [zero.0[0]; K] };
-        for (quad, top) in sums.tops.iter_mut().zip(tops) {
-            *quad = Quad::splat(simd, top);
-        }
-        sums
+    fn new(simd: S) -> Self {
+        let zeros = [SimdBase::splat(simd, F::of(0.0)); K];
+        Self { recent: zeros, total: zeros, scaled: [0.0; K] }
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn add(&mut self, terms: [Quad<S, F>; K]) {
-        for (recent, &Quad([a, b, c, d])) in self.recent.iter_mut().zip(&terms) {
-            *recent += (a + b) + (c + d);
+    fn sum(&self, at: usize) -> f64 {
+        self.scaled[at] + (self.total[at] + self.recent[at]).reduce_sum().into()
+    }
+
+    /// It works in `f64`, since the top of a sorted row rises in every chunk.
+    #[cfg_attr(optimized, inline(always))]
+    fn scale(&mut self, powers: [i32; K], factor: f64) {
+        let mut scaled = [0.0; K];
+        for (at, scaled) in scaled.iter_mut().enumerate() {
+            // Odds against a top of minus infinity are not even numbers.
+            let factor = factor.powi(powers[at]);
+            *scaled = if factor == 0.0 { 0.0 } else { self.sum(at) * factor };
+        }
+        *self = Self { scaled, ..Self::new(self.total[0].token()) };
+    }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn add_chunk<T: Terms<F, N, K>, const N: usize>(
+        &mut self,
+        scores: [&[F]; N],
+        tops: [F; N],
+        mut ahead: [(usize, usize); N],
+    ) {
+        let (simd, step) = (self.total[0].token(), Quad::<S, F>::LEN);
+        let mut quads = [Quad::splat(simd, F::of(0.0)); N];
+        unrolled!(at < N => quads[at] = Quad::splat(simd, tops[at]));
+        let (tops, len, mut rest) = (quads, scores[0].len(), scores);
+        let cache = if T::POWERS.is_some() { Cache::L1 } else { Cache::L2 };
+        while rest[0].len() >= step {
+            for _ in 0..ROUND.min(rest[0].len() / step) {
+                unrolled!(at < N => {
+                    (quads[at], rest[at]) = (Quad::load(simd, rest[at], 0), &rest[at][step..]);
+                    Quad::<S, F>::fetch(cache, ahead[at].0, ahead[at].1);
+                    ahead[at].0 = ahead[at].0.wrapping_add(step * ahead[at].1);
+                });
+                match T::shortcut(quads, tops) {
+                    Some(terms) => self.add(terms, T::SQUARED),
+                    None => self.add(T::of(quads, tops), T::SQUARED),
+                }
+            }
+            for (total, recent) in self.total.iter_mut().zip(&mut self.recent) {
+                carry(total, recent);
+            }
+        }
+        if !rest[0].is_empty() {
+            // The last quad ends with the chunk, and so overlaps the one before it.
+            let repeated = Passed::<S, F>::of_bits(simd, (1 << (step - rest[0].len())) - 1);
+            unrolled!(at < N => {
+                quads[at] = repeated.select(T::PADDING, Quad::load(simd, scores[at], len - step));
+                Quad::<S, F>::fetch(cache, ahead[at].0, ahead[at].1);
+            });
+            self.add(T::of(quads, tops), T::SQUARED);
         }
     }
 
     #[cfg_attr(optimized, inline(always))]
-    fn carry(&mut self) {
-        for (total, recent) in self.total.iter_mut().zip(&mut self.recent) {
-            carry(total, recent);
+    fn add(&mut self, terms: [Quad<S, F>; K], squared: [bool; K]) {
+        for (at, (recent, &Quad([a, b, c, d]))) in self.recent.iter_mut().zip(&terms).enumerate() {
+            *recent += match squared[at] {
+                true => a.mul_add(a, b * b) + c.mul_add(c, d * d),
+                false => (a + b) + (c + d),
+            };
         }
     }
 }

@@ -1,5 +1,9 @@
 //! Which rows of scores could be probabilities.
 
+use fearless_simd::prelude::*;
+
+use super::math::Real;
+use super::quad::Quad;
 use crate::DType;
 
 /// What the sum of a row of probabilities may be off by. The rule is that of [`Self::allows`].
@@ -13,10 +17,31 @@ pub(super) struct Slack {
 /// Bounds that every distribution keeps, on what the sums of logits show anyway.
 #[derive(Clone, Copy)]
 pub(super) struct Suspicion {
-    /// On the largest score.
-    pub highest: f64,
-    /// On the sum of the scores' exponentials.
-    pub exponentials: [f64; 2],
+    /// The least and the most that the scores add up to.
+    totals: [f64; 2],
+    others: f64,
+}
+
+impl Suspicion {
+    /// Far more than the error of a sum.
+    const MARGIN: f64 = 1e-4;
+
+    /// Rows of logits, among which are all whose scores could be probabilities. `sum` is that of the
+    /// odds against the `top` score, and `target` is any score.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn suspects<S: Simd, F: Real>(self, [top, target, sum]: [Quad<S, F>; 3]) -> u64 {
+        let in_range = target.at_least(0.0) & top.at_most(self.totals[1] + Self::MARGIN);
+        if in_range.bits() == 0 {
+            return 0;
+        }
+        // The other scores add up to some `r`. Their exponentials then add up to least where they
+        // are equal, and to most where one has it all. Up to 1.6, exp(r) <= 1 + r + 0.92 r^2.
+        let [least, most] = [(self.totals[0] - top).max(0.0), self.totals[1] - top];
+        let least = least.mul_add(least.mul_add(0.5 / self.others, 1.0), self.others);
+        let most = most.mul_add(most.mul_add(0.92, 1.0), self.others);
+        let (rest, margin) = ((sum - 1.0) * top.exp(), Self::MARGIN * (self.others + 5.0));
+        (in_range & rest.at_least(least - margin) & rest.at_most(most + margin)).bits()
+    }
 }
 
 impl Slack {
@@ -36,13 +61,10 @@ impl Slack {
     }
 
     pub fn suspicion(self) -> Suspicion {
-        /// Far more than the error of a sum.
-        const MARGIN: f64 = 1e-4;
-        // Each exponential is at least 1 + x. They add up to most where one score has it all.
-        let (classes, total) = (self.classes as f64, [1.0 - self.most(), 1.0 + self.most()]);
-        let [least, most] = [classes + total[0], classes - 1.0 + total[1].exp()];
-        let exponentials = [least * (1.0 - MARGIN), most * (1.0 + MARGIN)];
-        Suspicion { highest: total[1] + MARGIN, exponentials }
+        Suspicion {
+            totals: [1.0 - self.most(), 1.0 + self.most()],
+            others: self.classes as f64 - 1.0,
+        }
     }
 
     /// Whether scores, none of them negative, are a distribution. They are if their sum is within

@@ -35,11 +35,7 @@ pub(super) fn of_logits<S: Simd, F: Real>(
         half_loss.store_wide(2.0, losses, at);
         (sum + spoiled).store_wide(1.0, confidences, at);
         brier.store_wide(1.0, briers, at);
-        let in_range = target.at_least(0.0) & top.at_most(suspicion.highest);
-        if in_range.bits() != 0 {
-            let (plain, [least, most]) = (sum * top.exp(), suspicion.exponentials);
-            suspects |= (in_range & plain.at_least(least) & plain.at_most(most)).bits() << at;
-        }
+        suspects |= suspicion.suspects([top, target, sum]) << at;
     }
     // In `f32`, the 1/5 of five tied logits would fall in the bin above that edge.
     confidences.iter_mut().for_each(|sum| *sum = 1.0 / *sum);

@@ -1,8 +1,9 @@
 //! The kernels of the loss: from rows of scores to their loss, confidence, Brier score and divergence.
 //!
-//! A [`scan`](crate::scan) finds each row's largest score. While the row is still in a cache, one more
-//! pass adds up some [`terms`] over its classes, and [`figures`] follow from those sums. The pass
-//! is written once for each shape of vector, whatever the terms are:
+//! A [`scan`](crate::scan) finds each row's largest score, or [`peak`] does if the row is long. While
+//! the scores are still in a cache, one more pass adds up some [`terms`] over the classes, and
+//! [`figures`] follow from those sums. The pass is written once for each shape of vector, whatever
+//! the terms are:
 //!
 //! | Kernel     | Layout                                | A vector holds            |
 //! |------------|---------------------------------------|---------------------------|
@@ -19,6 +20,7 @@ mod figures;
 mod math;
 mod model;
 mod pair;
+mod peak;
 mod quad;
 mod soft_labels;
 mod sweep;
@@ -30,7 +32,7 @@ use model::Model;
 pub(crate) use model::{ScanPart, Scores, Sheet, flaw};
 pub(crate) use pair::fit_pair;
 pub(crate) use soft_labels::keep_soft;
-use sweep::Sweep;
+use sweep::{Sweep, Way};
 pub(crate) use tile::Tile;
 
 /// Working memory for one model.
@@ -43,11 +45,13 @@ pub(crate) struct Room {
 /// Scans a block's scores, and fills in the sheet for its counted rows.
 pub(crate) fn fit(scores: Scores<'_>, counted: &[u64], room: &mut Room) {
     fn fit_in<F: Real>(scores: Scores<'_>, counted: &[u64], room: &mut Room) {
-        let mut sweep = Sweep::new(scores.stage, &[&scores.stage.job.y_pred], &mut room.sweep);
+        let (stage, operands) = (scores.stage, [&scores.stage.job.y_pred]);
+        let mut sweep = Sweep::new(stage, &operands, Way::best(&operands), &mut room.sweep);
         let mut model = Model::<F>::new(scores, counted, &sweep, &mut room.model);
         for part in sweep.parts(counted) {
-            model.scan(&mut sweep, &part);
-            model.add_up(&mut sweep, part);
+            model.prepare(&mut sweep, &part);
+            model.add_up(&mut sweep, part.clone());
+            model.follow_up(&mut sweep, &part);
         }
         model.conclude(&mut sweep);
     }

@@ -7,9 +7,8 @@ use fearless_simd::dispatch;
 use super::distribution::{self, Slack};
 use super::figures;
 use super::math::Real;
-use super::sweep::{Part, Pass, Sweep};
+use super::sweep::{Part, Pass, Side, Sweep, Way};
 use super::terms::{Odds, Shares};
-use super::tile::Tile;
 use crate::array::Operand;
 use crate::judge::Stage;
 use crate::scan::Tiled;
@@ -27,9 +26,12 @@ pub(crate) struct Scores<'a> {
 }
 
 pub(crate) trait ScanPart {
-    /// Scans these rows of the block, from an operand that fetches nothing. Returns the block's
-    /// predictions so far.
-    fn scan(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]) -> &[i32];
+    /// An entry for each of the block's rows.
+    fn predictions(&mut self) -> &mut [i32];
+    /// Scans these rows of the block, which start a word, from an operand that fetches nothing.
+    fn scan(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]);
+    /// Likewise, for rows of one word whose predictions are known. It only finds any ranks.
+    fn rank(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]);
     /// Scans the block's rows from `start`, which are in a tile.
     fn scan_tile(&mut self, tile: Tiled<'_>, start: usize);
 }
@@ -62,15 +64,15 @@ pub(super) struct Model<'a, 'b, F> {
     pub operand: &'b Operand<'b>,
     cached: Operand<'b>,
     pub counted: &'a [u64],
-    /// The part that was scanned last, or nothing if its rows are too long for a tile.
-    pub tile: &'a mut [F],
+    /// The part that was scanned last, if it is tiled.
+    tile: &'a mut [F],
     /// The largest score, or NaN if there is a NaN.
     pub tops: &'a mut [F],
     /// The label's score.
     targets: &'a mut [F],
     /// The sums of the [`Odds`] or of the [`Shares`].
     pub sums: &'a mut [F],
-    pub squares: &'a mut [F],
+    squares: &'a mut [F],
     negatives: &'a mut [F],
 }
 
@@ -82,30 +84,44 @@ impl<'a, 'b, F: Real> Model<'a, 'b, F> {
         Room { arrays, tile }: &'a mut Room,
     ) -> Self {
         let [tops, targets, sums, squares, negatives] = arrays.arrays(counted.len() * WORD);
-        let tile = tile.elements(sweep.tile_room);
         let operand = &scores.stage.job.y_pred;
-        let cached = operand.cached();
+        let (cached, tile) =
+            (operand.cached(), tile.elements(sweep.tile_room(operand.columns.len)));
         Self { scores, operand, cached, counted, tile, tops, targets, sums, squares, negatives }
     }
 
-    /// Finds the tops and the targets.
-    pub fn scan(&mut self, sweep: &mut Sweep<'_>, part: &Part) {
-        if !self.tile.is_empty() {
-            return self.scan_tile(sweep, part);
+    /// Finds what a part's sums need.
+    pub fn prepare(&mut self, sweep: &mut Sweep<'_>, part: &Part) {
+        match sweep.way {
+            Way::Along => {}
+            Way::Across => self.scan(sweep, part.rows.clone()),
+            Way::Tiled => self.scan_tile(sweep, part),
         }
-        let predictions = self.scores.scan.scan(&self.cached, part.rows.clone(), self.counted);
-        sweep.pick(self.operand, part, predictions, self.tops);
-        sweep.pick(self.operand, part, self.scores.labels, self.targets);
-        let rows = self.tops[part.rows.clone()].iter_mut().zip(&predictions[part.rows.clone()]);
+    }
+
+    /// Finds what only a scan would have, for long rows that have just been added up.
+    pub fn follow_up(&mut self, sweep: &mut Sweep<'_>, part: &Part) {
+        if sweep.way == Way::Along {
+            sweep.pick(self.operand, &part.rows, self.scores.labels, self.targets);
+            self.scores.scan.rank(&self.cached, part.rows.clone(), self.counted);
+        }
+    }
+
+    /// Finds the tops and the targets.
+    fn scan(&mut self, sweep: &mut Sweep<'_>, rows: Range<usize>) {
+        self.scores.scan.scan(&self.cached, rows.clone(), self.counted);
+        let predictions = &*self.scores.scan.predictions();
+        sweep.pick(self.operand, &rows, predictions, self.tops);
+        sweep.pick(self.operand, &rows, self.scores.labels, self.targets);
+        let rows = self.tops[rows.clone()].iter_mut().zip(&predictions[rows]);
         dispatch!(sweep.level, _ => for (top, &prediction) in rows {
             // Written as a sum, since a conditional store would become a slow masked one.
             *top += F::of(if prediction == NO_CLASS { f64::NAN } else { 0.0 });
         });
     }
 
-    /// Short rows are transposed once, for both their scan and their sums.
     fn scan_tile(&mut self, sweep: &mut Sweep<'_>, part: &Part) {
-        let tile = Tile { rows: sweep.in_job(&part.rows), classes: 0..self.operand.columns.len };
+        let tile = sweep.tile(&part.rows, self.operand.columns.len);
         let rows = part.rows.start..part.rows.start + tile.plane_len();
         let planes =
             tile.read(sweep.level, sweep.pacer, self.operand, self.tile, &mut sweep.room.raw);
@@ -120,19 +136,25 @@ impl<'a, 'b, F: Real> Model<'a, 'b, F> {
         self.scores.scan.scan_tile(tile, rows.start);
     }
 
+    /// Its side of a pass, and room for the sums, the squares and the negative scores.
+    pub fn side(&mut self) -> (Side<'_, F>, [&mut [F]; 3]) {
+        let predictions = self.scores.scan.predictions();
+        let side = Side { operand: self.operand, tops: self.tops, tile: self.tile, predictions };
+        (side, [self.sums, self.squares, self.negatives])
+    }
+
     pub fn add_up(&mut self, sweep: &mut Sweep<'_>, part: Part) {
+        let wanted = self.counted;
         if self.scores.scale == Scale::Probabilities {
-            return self.add_shares(sweep, part, self.counted);
+            return self.add_shares(sweep, part, wanted);
         }
-        let (operands, tiles, wanted) = ([self.operand], [&*self.tile], self.counted);
-        let (tops, sums) = ([&*self.tops], [&mut *self.sums, &mut *self.squares]);
-        sweep.add_up(Odds, Pass { operands, tiles, part, wanted, tops, sums });
+        let (side, [sums, squares, _]) = self.side();
+        sweep.add_up(Odds, Pass { sides: [side], part, wanted, sums: [sums, squares] });
     }
 
     fn add_shares(&mut self, sweep: &mut Sweep<'_>, part: Part, wanted: &[u64]) {
-        let sums = [&mut *self.sums, &mut *self.squares, &mut *self.negatives];
-        let (operands, tiles) = ([self.operand], [&*self.tile]);
-        sweep.add_up(Shares, Pass { operands, tiles, part, wanted, tops: [self.tops], sums });
+        let (side, sums) = self.side();
+        sweep.add_up(Shares, Pass { sides: [side], part, wanted, sums });
     }
 
     /// Fills in the sheet, once every part has been added up.
@@ -157,7 +179,6 @@ impl<'a, 'b, F: Real> Model<'a, 'b, F> {
             });
             // Real logits have so few suspects that reading those again beats more sums for all.
             let suspects = std::mem::take(&mut sheet.distributions);
-            self.tile = &mut []; // It holds only the last part.
             self.add_shares(sweep, sweep.whole(), suspects);
             self.scores.sheet.distributions = suspects;
         }

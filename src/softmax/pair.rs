@@ -3,8 +3,8 @@
 use fearless_simd::dispatch;
 
 use super::math::Real;
-use super::model::{self, Model, Scores};
-use super::sweep::{Part, Pass, Sweep};
+use super::model::{Model, Scores};
+use super::sweep::{Pass, Sweep, Way};
 use super::terms::{LogRatios, PairedOdds};
 use super::{Room, figures};
 use crate::Scale;
@@ -12,53 +12,53 @@ use crate::simd::{Buffer, WORD, Word, set_bits};
 
 /// As [`fit`](super::fit) for two models on one scale, and writes each counted row's KL(a || b).
 pub(crate) fn fit_pair(
-    [a, b]: [Scores<'_>; 2],
+    scores: [Scores<'_>; 2],
     counted: &[u64],
-    [first, second]: [&mut Room; 2],
+    rooms: [&mut Room; 2],
     out: &mut [Word<f64>],
 ) {
-    let operands = [&a.stage.job.y_pred, &b.stage.job.y_pred];
-    let sweep = Sweep::new(a.stage, &operands, &mut first.sweep);
-    let (rooms, spare) = ([&mut first.model, &mut second.model], &mut second.sweep.widened);
-    match a.scale {
+    let fits_f32 = scores.iter().all(|scores| scores.stage.job.y_pred.dtype.fits_f32());
+    match scores[0].scale {
         // The logarithms of near probabilities cancel, which takes all of `f64`.
-        Scale::Probabilities => {
-            of_probabilities(models([a, b], counted, &sweep, rooms), sweep, out)
-        }
-        Scale::Logits if operands.iter().all(|operand| operand.dtype.fits_f32()) => {
-            of_logits::<f32>(models([a, b], counted, &sweep, rooms), sweep, spare, out);
-        }
-        Scale::Logits => {
-            of_logits::<f64>(models([a, b], counted, &sweep, rooms), sweep, spare, out)
+        Scale::Probabilities => of_probabilities(Pair::new(scores, counted, rooms), out),
+        Scale::Logits if fits_f32 => of_logits::<f32>(Pair::new(scores, counted, rooms), out),
+        Scale::Logits => of_logits::<f64>(Pair::new(scores, counted, rooms), out),
+    }
+}
+
+struct Pair<'a, 'b, F> {
+    a: Model<'a, 'b, F>,
+    b: Model<'a, 'b, F>,
+    sweep: Sweep<'a>,
+    spare: &'a mut [Buffer; 2],
+}
+
+impl<'a, 'b: 'a, F: Real> Pair<'a, 'b, F> {
+    fn new([a, b]: [Scores<'b>; 2], counted: &'a [u64], rooms: [&'a mut Room; 2]) -> Self {
+        let (operands, [first, second]) = ([&a.stage.job.y_pred, &b.stage.job.y_pred], rooms);
+        let sweep = Sweep::new(a.stage, &operands, Way::best(&operands), &mut first.sweep);
+        Self {
+            a: Model::new(a, counted, &sweep, &mut first.model),
+            b: Model::new(b, counted, &sweep, &mut second.model),
+            sweep,
+            spare: &mut second.sweep.widened,
         }
     }
 }
 
-fn models<'a, 'b, F: Real>(
-    [a, b]: [Scores<'b>; 2],
-    counted: &'a [u64],
-    sweep: &Sweep<'_>,
-    [first, second]: [&'a mut model::Room; 2],
-) -> [Model<'a, 'b, F>; 2] {
-    [Model::new(a, counted, sweep, first), Model::new(b, counted, sweep, second)]
-}
-
 fn of_probabilities(
-    [mut a, mut b]: [Model<'_, '_, f64>; 2],
-    mut sweep: Sweep<'_>,
+    Pair { mut a, mut b, mut sweep, .. }: Pair<'_, '_, f64>,
     out: &mut [Word<f64>],
 ) {
-    let (operands, wanted) = ([a.operand, b.operand], a.counted);
+    let wanted = a.counted;
     for part in sweep.parts(wanted) {
         for model in [&mut a, &mut b] {
-            model.scan(&mut sweep, &part);
-            model.add_up(&mut sweep, Part { next: 0..0, ..part.clone() });
+            model.prepare(&mut sweep, &part);
+            model.add_up(&mut sweep, part.clone());
+            model.follow_up(&mut sweep, &part);
         }
-        let (tops, sums) = ([&*a.tops, &*b.tops], [out.as_flattened_mut()]);
-        sweep.add_up(
-            LogRatios,
-            Pass { operands, tiles: [a.tile, b.tile], part, wanted, tops, sums },
-        );
+        let (sides, sums) = ([a.side().0, b.side().0], [out.as_flattened_mut()]);
+        sweep.add_up(LogRatios, Pass { sides, part, wanted, sums });
     }
     let arrays = [&*a.tops, b.tops, a.sums, b.sums].map(|all| all.as_chunks().0);
     dispatch!(sweep.level, simd => for (at, out) in out.iter_mut().enumerate() {
@@ -69,19 +69,21 @@ fn of_probabilities(
 }
 
 fn of_logits<F: Real>(
-    [mut a, mut b]: [Model<'_, '_, F>; 2],
-    mut sweep: Sweep<'_>,
-    [own_room, redo_room]: &mut [Buffer; 2],
+    Pair { mut a, mut b, mut sweep, spare: [own_room, redo_room] }: Pair<'_, '_, F>,
     out: &mut [Word<f64>],
 ) {
-    let (operands, wanted, len) = ([a.operand, b.operand], a.counted, out.len() * WORD);
+    let (wanted, len) = (a.counted, out.len() * WORD);
     let [linear, curved] = own_room.arrays::<F, 2>(len);
     for part in sweep.parts(wanted) {
-        a.scan(&mut sweep, &part);
-        b.scan(&mut sweep, &part);
-        let sums = [&mut *a.sums, a.squares, b.sums, b.squares, linear, curved];
-        let (tiles, tops) = ([&*a.tile, &*b.tile], [&*a.tops, &*b.tops]);
-        sweep.add_up(PairedOdds, Pass { operands, tiles, part, wanted, tops, sums });
+        a.prepare(&mut sweep, &part);
+        b.prepare(&mut sweep, &part);
+        let (side_a, [sums_a, squares_a, _]) = a.side();
+        let (side_b, [sums_b, squares_b, _]) = b.side();
+        let (sides, sums) =
+            ([side_a, side_b], [sums_a, squares_a, sums_b, squares_b, linear, curved]);
+        sweep.add_up(PairedOdds, Pass { sides, part: part.clone(), wanted, sums });
+        a.follow_up(&mut sweep, &part);
+        b.follow_up(&mut sweep, &part);
     }
     let mut unsure = wanted.to_vec();
     divergences(&sweep, [a.tops, b.tops, a.sums, b.sums, linear, curved], &mut unsure, out);
@@ -93,12 +95,9 @@ fn of_logits<F: Real>(
         for (wide, tops) in [(&mut *tops_a, &*a.tops), (&mut *tops_b, &*b.tops)] {
             wide.iter_mut().zip(tops).for_each(|(wide, &top)| *wide = top.into());
         }
-        let (tops, sums) =
-            ([&*tops_a, &*tops_b], [&mut *sums_a, squares_a, sums_b, squares_b, linear, curved]);
-        sweep.add_up(
-            PairedOdds,
-            Pass { operands, tiles: [&[]; 2], part: sweep.whole(), wanted: &unsure, tops, sums },
-        );
+        let sides = [a.side().0.with_tops(tops_a), b.side().0.with_tops(tops_b)];
+        let sums = [&mut *sums_a, squares_a, sums_b, squares_b, linear, curved];
+        sweep.add_up(PairedOdds, Pass { sides, part: sweep.whole(), wanted: &unsure, sums });
         divergences(&sweep, [tops_a, tops_b, sums_a, sums_b, linear, curved], &mut unsure, out);
     }
     a.conclude(&mut sweep);

@@ -8,7 +8,8 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Sub};
 use fearless_simd::prelude::*;
 
 use super::math::Real;
-use crate::simd::{load, store};
+use crate::array::{Cache, prefetch};
+use crate::simd::{LINE, load, store};
 
 /// An array of `$value` for each `$at` below 4, without a loop.
 macro_rules! four {
@@ -76,6 +77,16 @@ impl<S: Simd, F: Real> Quad<S, F> {
     pub fn load(simd: S, values: &[F], from: usize) -> Self {
         let values = &values[from..from + Self::LEN];
         Self(four!(at => load(simd, values, at * Self::LANES)))
+    }
+
+    /// Asks for a quad of scores of `size` bytes. Asking twice for a line of narrow ones is quicker
+    /// than a loop.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn fetch(cache: Cache, address: usize, size: usize) {
+        let in_line = LINE / size_of::<F>();
+        for line in 0..Self::LEN.div_ceil(in_line) {
+            prefetch(cache, address.wrapping_add(line * in_line * size));
+        }
     }
 
     #[cfg_attr(optimized, inline(always))]

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 
 use super::math::Real;
 use super::quad::Vector;
-use super::sweep::{Pass, Sweep};
+use super::sweep::{Pass, Side, Sweep, Way};
 use super::{Room, terms};
 use crate::array::Operand;
 use crate::judge::Stage;
@@ -29,19 +29,15 @@ pub(crate) fn keep_soft(
 
 fn keep_in<F: Real>(stage: &Stage<'_>, scan: ScanLabels<'_>, rows: &mut [u64], room: &mut Room) {
     let (labels, len) = (&stage.job.y_true, rows.len() * WORD);
-    let (mut sweep, cached) = (Sweep::new(stage, &[labels], &mut room.sweep), labels.cached());
-    let (sums, unused) = room.model.arrays.elements::<F>(2 * len).split_at_mut(len);
+    // The scan reads the labels where they lie, so a tile would serve only the sums.
+    let way = Some(Way::best(&[labels])).filter(|&way| way != Way::Tiled).unwrap_or(Way::Across);
+    let (mut sweep, cached) = (Sweep::new(stage, &[labels], way, &mut room.sweep), labels.cached());
+    let [sums, tops, unused] = room.model.arrays.arrays::<F, 3>(len);
     for part in sweep.parts(rows) {
-        scan(&cached, part.rows.clone());
-        let pass = Pass {
-            operands: [labels],
-            tiles: [&[]],
-            part,
-            wanted: rows,
-            tops: [unused],
-            sums: [sums],
-        };
-        sweep.add_up(terms::Ones, pass);
+        let (predictions, part_rows) = (bytemuck::cast_slice_mut(unused), part.rows.clone());
+        let sides = [Side { operand: labels, tops, predictions, tile: &[] }];
+        sweep.add_up(terms::Ones, Pass { sides, part, wanted: rows, sums: [sums] });
+        scan(&cached, part_rows);
     }
     dispatch!(stage.level, simd => for (rows, sums) in rows.iter_mut().zip(sums.as_chunks().0) {
         *rows &= !are_one(simd, sums);

@@ -9,6 +9,10 @@ use super::quad::Quad;
 pub(super) trait Terms<F: Real, const N: usize, const K: usize> {
     /// A score that adds next to nothing.
     const PADDING: f64;
+    /// The terms whose squares are added up, which takes no more than adding them does.
+    const SQUARED: [bool; K] = [false; K];
+    /// When the top rises by `r`, each sum is multiplied by this power of `exp(-r)`, if it can be.
+    const POWERS: Option<[i32; K]> = Some([0; K]);
     /// Very roughly, the instructions for each vector.
     const EFFORT: usize;
 
@@ -28,12 +32,13 @@ pub(super) struct Odds;
 
 impl<F: Real> Terms<F, 1, 2> for Odds {
     const PADDING: f64 = f64::NEG_INFINITY;
+    const SQUARED: [bool; 2] = [false, true];
+    const POWERS: Option<[i32; 2]> = Some([1, 2]);
     const EFFORT: usize = 16;
 
     #[cfg_attr(optimized, inline(always))]
     fn of<S: Simd>([scores]: [Quad<S, F>; 1], [tops]: [Quad<S, F>; 1]) -> [Quad<S, F>; 2] {
-        let odds = odds(scores - tops);
-        [odds, odds * odds]
+        [odds(scores - tops); 2]
     }
 }
 
@@ -49,13 +54,13 @@ pub(super) struct Shares;
 
 impl<F: Real> Terms<F, 1, 3> for Shares {
     const PADDING: f64 = 0.0;
+    const SQUARED: [bool; 3] = [false, true, false];
     const EFFORT: usize = 8;
 
     #[cfg_attr(optimized, inline(always))]
     fn of<S: Simd>([scores]: [Quad<S, F>; 1], _: [Quad<S, F>; 1]) -> [Quad<S, F>; 3] {
         // A subnormal square can be very slow.
-        let raised = scores.max(1e-18);
-        [scores, raised * raised, scores.min(0.0)]
+        [scores, scores.max(1e-18), scores.min(0.0)]
     }
 }
 
@@ -70,6 +75,8 @@ pub(super) struct PairedOdds;
 
 impl<F: Real> Terms<F, 2, 6> for PairedOdds {
     const PADDING: f64 = f64::NEG_INFINITY;
+    const SQUARED: [bool; 6] = [false, true, false, true, false, false];
+    const POWERS: Option<[i32; 6]> = None;
     const EFFORT: usize = 50;
 
     #[cfg_attr(optimized, inline(always))]
@@ -80,7 +87,7 @@ impl<F: Real> Terms<F, 2, 6> for PairedOdds {
         let v = gap_b - gap_a;
         let linear = gap_a.above(F::FAINT).select(a * v, 0.0);
         let curved = v.abs().below(F::NEAR).select(linear * v * series(v, 4), b - a - linear);
-        [a, a * a, b, b * b, v.below(-F::FAR).or_nan(linear), curved]
+        [a, a, b, b, v.below(-F::FAR).or_nan(linear), curved]
     }
 
     /// Where the models are near, the series also gives the second one's odds.
@@ -98,7 +105,7 @@ impl<F: Real> Terms<F, 2, 6> for PairedOdds {
         let linear = a * v;
         let curved = linear * v * series(v, 5);
         let b = a + (linear + curved);
-        Some([a, a * a, b, b * b, linear, curved])
+        Some([a, a, b, b, linear, curved])
     }
 }
 

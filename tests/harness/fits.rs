@@ -210,6 +210,10 @@ impl Source {
     /// A row of each model. Probabilities that `are_bad` are no distribution.
     fn rows(&self, choices: &mut Choices, label: usize, are_bad: bool) -> [Vec<f64>; 2] {
         let mut a: Vec<_> = (0..self.columns).map(|_| self.spread * choices.real()).collect();
+        if choices.one_in(10) {
+            // The top of a long row then rises in each of its chunks.
+            a.sort_by(f64::total_cmp);
+        }
         if choices.one_in(2) {
             // Against ties, this makes one large term and many that rounding could lose.
             a[label % self.columns] = self.spread + choices.pick(&[0.0, 1.0, 9.1, 12.47, 16.7]);
@@ -217,8 +221,9 @@ impl Source {
         let mut b: Vec<_> =
             a.iter().map(|a| a + self.shift + self.noise * choices.real()).collect();
         if !self.extremes.is_empty() && choices.one_in(3) {
-            let (extreme, start) = (choices.pick(self.extremes), choices.below(self.columns));
-            let end = if choices.one_in(3) { self.columns } else { start + 1 };
+            let (extreme, at) = (choices.pick(self.extremes), choices.below(self.columns));
+            let (start, end) =
+                choices.pick(&[(at, at + 1), (at, at + 1), (at, self.columns), (0, at + 1)]);
             let [in_a, in_b] = choices.pick(&[[true; 2], [true; 2], [true, false], [false, true]]);
             for (scores, _) in [(&mut a, in_a), (&mut b, in_b)].into_iter().filter(|each| each.1) {
                 scores[start..end].fill(extreme);
