@@ -60,7 +60,9 @@ impl Lookahead {
         while self.next < self.origin.wrapping_add(bytes) {
             // Progress through a window becomes the same share of its first stripe.
             let progress = (self.next & !self.in_window) + (self.next & self.in_window) / STREAMS;
-            fetch_streams(Cache::L1, progress + self.ahead, self.stripe_bytes);
+            // A window would crowd L1.
+            let cache = if self.in_window == WINDOW - 1 { Cache::L2 } else { Cache::L1 };
+            fetch_streams(cache, progress + self.ahead, self.stripe_bytes);
             self.next += STEP;
         }
     }

@@ -151,7 +151,7 @@ impl Table<u16> {
             let (borders, all_count) = runs.find(simd, pacer, sides, counted, first);
             let runs = borders.iter().zip(&borders[1..]).map(|(&start, &end)| {
                 let row = usize::from(start);
-                let rows = if all_count || has_bit(counted, row) { end - start } else { 0 };
+                let rows = (end - start) * u16::from(all_count || has_bit(counted, row));
                 (labels[row].to_u32(), predictions[row].to_u32(), u32::from(rows))
             });
             if layout.shape != Shape::Square || self.recent.is_empty() {

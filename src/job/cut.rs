@@ -7,8 +7,13 @@ use crate::simd::WORD;
 use crate::{Predictions, Rule};
 
 /// Rows in a block: enough to be read as long streams, and few enough for its buffers to stay cached.
-const BLOCK_ROWS: usize = 4096;
-/// Rows of so few bytes are judged so quickly that a block takes four times as many.
+///
+/// A block is fetched as four stripes. If those are whole pages apart, they compete for the same
+/// sets of each cache, and take up to a third longer. So a block is an odd number of words.
+const BLOCK_ROWS: usize = 73 * WORD;
+/// The same for short rows, where the buffers are much of what passes through L1.
+const SHORT_BLOCK_ROWS: usize = 31 * WORD;
+/// Rows of so few bytes are judged so quickly that a block takes several times as many.
 const TINY_ROW_BYTES: usize = 6;
 /// A job aims for this many tasks, so that threads finish together.
 const TASKS: usize = 32;
@@ -33,6 +38,8 @@ pub(crate) struct Cut {
     /// Whether a row is only one number against another, and no pairs are counted.
     only_compares: bool,
     has_scores: bool,
+    /// Whether the predictions' rows are so short that they are fetched a block ahead.
+    is_paced: bool,
     planar: bool,
     weighted: bool,
     has_loss: bool,
@@ -54,6 +61,7 @@ impl Cut {
             row_bytes: y_true.row_bytes() + y_pred.row_bytes() + weights,
             only_compares: y_pred.columns.len == 1 && !rule.needs_predictions() && weights == 0,
             has_scores,
+            is_paced: y_pred.is_paced(),
             planar: has_scores && (y_pred.is_planar() || y_true.is_planar()),
             weighted: weights > 0,
             has_loss: rule.options.loss.is_some(),
@@ -67,6 +75,7 @@ impl Cut {
             row_bytes: self.row_bytes + other.row_bytes,
             only_compares: self.only_compares && other.only_compares,
             has_scores: self.has_scores || other.has_scores,
+            is_paced: self.is_paced && other.is_paced,
             planar: self.planar || other.planar,
             weighted: self.weighted || other.weighted,
             has_loss: self.has_loss || other.has_loss,
@@ -89,10 +98,7 @@ impl Cut {
 
     /// Each block of a task, and the rows that follow it there.
     pub fn blocks(self, mut rows: Range<usize>) -> impl Iterator<Item = [Range<usize>; 2]> {
-        let is_tiny = self.row_bytes <= TINY_ROW_BYTES && !self.has_scores && !self.weighted;
-        // What is only compared from a cache goes as quickly.
-        let is_cached = self.only_compares && !self.is_parallel();
-        let most = if is_tiny || is_cached { 4 * BLOCK_ROWS } else { BLOCK_ROWS };
+        let most = self.block_rows();
         std::iter::from_fn(move || {
             let mut len = rows.len().min(most);
             // Only whole words are read in place, which is worth a short block for the rest.
@@ -104,6 +110,20 @@ impl Cut {
                 [rows.start - len..rows.start, rows.start..rows.end.min(rows.start + most)]
             })
         })
+    }
+
+    fn block_rows(self) -> usize {
+        let is_tiny = self.row_bytes <= TINY_ROW_BYTES && !self.has_scores && !self.weighted;
+        if is_tiny && !self.has_loss {
+            BLOCK_ROWS * if self.row_bytes <= 2 { 8 } else { 4 }
+        } else if self.only_compares && !self.is_parallel() {
+            // What is only compared from a cache goes as quickly as tiny rows do.
+            4 * BLOCK_ROWS
+        } else if self.is_paced && !self.has_loss {
+            SHORT_BLOCK_ROWS
+        } else {
+            BLOCK_ROWS
+        }
     }
 
     fn row_work(self) -> usize {
