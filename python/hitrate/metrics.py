@@ -54,10 +54,13 @@ class Metric(Stateful):
                 weight 0 is ignored.
         """
         # On a small batch, the calls in between would take as long as the counting.
-        measure = self._measure
-        if sample_weight is None and measure.scorer.add_if_plain(self._tally, y_true, y_pred):
+        scorer = self._measure.scorer
+        if sample_weight is None and (
+            scorer.add_if_plain(self._tally, y_true, y_pred)
+            or scorer.add_if_plain_tensors(self._tally, y_true, y_pred)
+        ):
             return
-        self._tally.add(measure.tally(y_true, y_pred, sample_weight, self._order))
+        self._tally.add(self._measure.tally(y_true, y_pred, sample_weight, self._order))
 
     def result(self) -> Value:
         """`total / count`, or 0.0 when nothing has been counted."""

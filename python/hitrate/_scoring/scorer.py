@@ -45,6 +45,13 @@ class Scorer:
     def tally(self, y_true: ArrayLike, y_pred: ArrayLike, weight: ArrayLike) -> _core.Tally:
         return self.run(_core.Rule.tally, y_true, y_pred, weight)
 
+    def add_if_plain_tensors(self, total: _core.Tally, y_true: ArrayLike, y_pred: Tensor) -> bool:
+        """As `add_if_plain`, for two tensors that NumPy can view as they are."""
+        ops = framework_of(y_pred)
+        if not ops or (view := _unmasked_view(ops, y_pred)) is None:
+            return False
+        return self.add_if_plain(total, ops.plain_view(y_true), view)
+
     def hits(self, y_true: ArrayLike, y_pred: ArrayLike) -> Array:
         """1 or 0 for each row, and NaN for an ignored one."""
         return self.run(_core.Rule.hits, y_true, y_pred, None)
@@ -71,7 +78,7 @@ class Scorer:
             weight = as_array(weight, "sample_weight")
         if not (ops := framework_of(y_pred)):
             y_true, y_pred = self._readable(y_true, "y_true"), self._readable(y_pred, "y_pred")
-        elif hasattr(y_pred, "_keras_mask") or (view := ops.plain_view(y_pred)) is None:
+        elif (view := _unmasked_view(ops, y_pred)) is None:
             return self._prepared_tensor(ops, y_true, y_pred, weight, reference)
         else:
             y_true, y_pred = as_array(y_true, "y_true"), view
@@ -129,6 +136,10 @@ class Scorer:
         except InputError as error:
             return error
         return self._explain(refusal, Given(labels.shape, scores.shape))
+
+
+def _unmasked_view(ops: Framework, y_pred: Tensor) -> Array | None:
+    return None if hasattr(y_pred, "_keras_mask") else ops.plain_view(y_pred)
 
 
 def masked(weight: ArrayLike, keras_mask: Tensor) -> Array:
