@@ -230,6 +230,7 @@ impl<'a> Operand<'a> {
     }
 
     /// A run of just this row. Past the last row, it is only good for fetching ahead.
+    #[inline]
     pub fn run_from(&self, row: usize) -> Run {
         let (line, skipped) = self.place_of(row);
         let offset = step(self.offset_of_line(line), skipped, self.inner.stride);

@@ -17,7 +17,7 @@ use super::math::Real;
 use super::peak::{Chunk, Peak};
 use super::quad::{Passed, Quad, Vector};
 use super::sweep::{Pass, Sweep};
-use super::terms::{Terms, carry};
+use super::terms::{Terms, Top, carry};
 use crate::array::{Cache, Operand};
 use crate::simd::{WORD, has_bit, unrolled};
 
@@ -44,11 +44,14 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
     let classes = operands[0].columns.len;
     assert!(classes >= WORD, "the last quad reaches back into the row");
     let most = CHUNK_BYTES / operands[0].dtype.size().max(2);
-    let looks_first = T::POWERS.is_none() && chunks(classes, most).nth(1).is_some();
+    let looks_first = T::TOP == Top::Final && chunks(classes, most).nth(1).is_some();
     let mut rows = part.rows.filter(|&row| has_bit(wanted, row)).peekable();
+    let Some(&first_row) = rows.peek() else { return };
+    let mut next_rows = operands.map(|operand| sweep.row(operand, first_row));
     while let Some(row) = rows.next() {
         let next = rows.peek().copied().unwrap_or(part.next.start);
-        let [strips, next_rows] = [row, next].map(|row| operands.map(|each| sweep.row(each, row)));
+        let strips = next_rows;
+        unrolled!(at < N => next_rows[at] = sweep.row(operands[at], next));
         let chunk = |at: usize, (first, len)| Chunk {
             scores: strips[at].skip(first),
             dtype: operands[at].dtype,
@@ -67,7 +70,7 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
             let (mut scores, mut ahead, before) = ([&[][..]; N], [(0, 0); N], peaks[0].top);
             for (at, room) in sweep.room.widened.iter_mut().enumerate().take(N) {
                 let chunk = chunk(at, (first, len));
-                scores[at] = if looks_first {
+                scores[at] = if looks_first || T::TOP == Top::Unused {
                     chunk.read(simd, pacer, room)
                 } else {
                     peaks[at].read(simd, pacer, chunk, room)
@@ -80,13 +83,18 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                 ahead[at] = fetching(operands[at], chunk.scores.address(), next.address());
             }
             let rise: f64 = peaks[0].top.into() - before.into();
-            if let Some(powers) = T::POWERS.filter(|_| first > 0 && rise > 0.0) {
+            if let Top::SoFar(powers) = T::TOP
+                && first > 0
+                && rise > 0.0
+            {
                 row_sums.scale(powers, (-rise).exp());
             }
             row_sums.add_chunk::<T, N>(scores, peaks.map(|peak| peak.top), ahead);
         }
-        for (side, peak) in sides.iter_mut().zip(peaks) {
-            (side.tops[row], side.predictions[row]) = peak.conclude();
+        if T::TOP != Top::Unused {
+            for (side, peak) in sides.iter_mut().zip(peaks) {
+                (side.tops[row], side.predictions[row]) = peak.conclude();
+            }
         }
         for (at, sums) in sums.iter_mut().enumerate() {
             sums[row] = F::of(row_sums.sum(at));
@@ -155,7 +163,7 @@ impl<S: Simd, F: Real, const K: usize> RowSums<S, F, K> {
         let mut quads = [Quad::splat(simd, F::of(0.0)); N];
         unrolled!(at < N => quads[at] = Quad::splat(simd, tops[at]));
         let (tops, len, mut rest) = (quads, scores[0].len(), scores);
-        let cache = if T::POWERS.is_some() { Cache::L1 } else { Cache::L2 };
+        let cache = if T::TOP == Top::Final { Cache::L2 } else { Cache::L1 };
         while rest[0].len() >= step {
             for _ in 0..ROUND.min(rest[0].len() / step) {
                 unrolled!(at < N => {

@@ -32,10 +32,10 @@ fn keep_in<F: Real>(stage: &Stage<'_>, scan: ScanLabels<'_>, rows: &mut [u64], r
     // The scan reads the labels where they lie, so a tile would serve only the sums.
     let way = Some(Way::best(&[labels])).filter(|&way| way != Way::Tiled).unwrap_or(Way::Across);
     let (mut sweep, cached) = (Sweep::new(stage, &[labels], way, &mut room.sweep), labels.cached());
-    let [sums, tops, unused] = room.model.arrays.arrays::<F, 3>(len);
+    let [sums, unused] = room.model.arrays.arrays::<F, 2>(len);
     for part in sweep.parts(rows) {
-        let (predictions, part_rows) = (bytemuck::cast_slice_mut(unused), part.rows.clone());
-        let sides = [Side { operand: labels, tops, predictions, tile: &[] }];
+        let part_rows = part.rows.clone();
+        let sides = [Side { operand: labels, tops: unused, predictions: &mut [], tile: &[] }];
         sweep.add_up(terms::Ones, Pass { sides, part, wanted: rows, sums: [sums] });
         scan(&cached, part_rows);
     }

@@ -11,8 +11,7 @@ pub(super) trait Terms<F: Real, const N: usize, const K: usize> {
     const PADDING: f64;
     /// The terms whose squares are added up, which takes no more than adding them does.
     const SQUARED: [bool; K] = [false; K];
-    /// When the top rises by `r`, each sum is multiplied by this power of `exp(-r)`, if it can be.
-    const POWERS: Option<[i32; K]> = Some([0; K]);
+    const TOP: Top<K>;
     /// Very roughly, the instructions for each vector.
     const EFFORT: usize;
 
@@ -27,13 +26,23 @@ pub(super) trait Terms<F: Real, const N: usize, const K: usize> {
     }
 }
 
+/// What `K` sums need of a row's largest score.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Top<const K: usize> {
+    Unused,
+    /// When it rises by `r`, each sum is multiplied by this power of `exp(-r)`.
+    SoFar([i32; K]),
+    /// It must be known before any term.
+    Final,
+}
+
 /// Of logits: the odds of each class against the top one, and their squares.
 pub(super) struct Odds;
 
 impl<F: Real> Terms<F, 1, 2> for Odds {
     const PADDING: f64 = f64::NEG_INFINITY;
     const SQUARED: [bool; 2] = [false, true];
-    const POWERS: Option<[i32; 2]> = Some([1, 2]);
+    const TOP: Top<2> = Top::SoFar([1, 2]);
     const EFFORT: usize = 16;
 
     #[cfg_attr(optimized, inline(always))]
@@ -55,6 +64,8 @@ pub(super) struct Shares;
 impl<F: Real> Terms<F, 1, 3> for Shares {
     const PADDING: f64 = 0.0;
     const SQUARED: [bool; 3] = [false, true, false];
+    // The terms do without it, but the confidence and the prediction do not.
+    const TOP: Top<3> = Top::SoFar([0; 3]);
     const EFFORT: usize = 8;
 
     #[cfg_attr(optimized, inline(always))]
@@ -76,7 +87,7 @@ pub(super) struct PairedOdds;
 impl<F: Real> Terms<F, 2, 6> for PairedOdds {
     const PADDING: f64 = f64::NEG_INFINITY;
     const SQUARED: [bool; 6] = [false, true, false, true, false, false];
-    const POWERS: Option<[i32; 6]> = None;
+    const TOP: Top<6> = Top::Final;
     const EFFORT: usize = 50;
 
     #[cfg_attr(optimized, inline(always))]
@@ -125,6 +136,7 @@ pub(super) struct LogRatios;
 
 impl Terms<f64, 2, 1> for LogRatios {
     const PADDING: f64 = 0.0;
+    const TOP: Top<1> = Top::Unused;
     const EFFORT: usize = 60;
 
     #[cfg_attr(optimized, inline(always))]
@@ -138,6 +150,7 @@ pub(super) struct Ones;
 
 impl<F: Real> Terms<F, 1, 1> for Ones {
     const PADDING: f64 = 0.0;
+    const TOP: Top<1> = Top::Unused;
     const EFFORT: usize = 6;
 
     #[cfg_attr(optimized, inline(always))]
