@@ -96,7 +96,7 @@ fn found_in<T: Element>(row: &[T]) -> Vec<(i32, f64, f64)> {
         job.run(&Engine::new(isa, 1), wanted).unwrap();
         (outcomes[0][1], losses[0], confidences[0])
     };
-    Isa::available().into_iter().map(on).collect()
+    Isa::available().map(on).collect()
 }
 
 fn found_in_each_float(row: &[f64]) -> Vec<(i32, f64, f64)> {

@@ -41,8 +41,7 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
     // Each row's sums wait in `sums` and here between one tile and the next.
     let mut recents = [[F::of(0.0); WORD]; K];
     let (zero, sizes) = (Quad::splat(simd, F::of(0.0)), operands.map(|each| each.dtype.size()));
-    let is_tiled = part.is_tiled;
-    let plane_len = if is_tiled { sweep.tile(&part.rows, classes).plane_len() } else { WORD };
+    let plane_len = if part.is_tiled { sweep.tile(&part.rows, classes).plane_len() } else { WORD };
     let mut ahead = [[0; tile::CLASSES]; N];
     for start in part.rows.clone().step_by(WORD).filter(|start| wanted[start / WORD] != 0) {
         let len = WORD.min(part.rows.end - start);
@@ -55,7 +54,7 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
             }
             let mut planes = tiles;
             for (at, room) in sweep.room.widened.iter_mut().enumerate().take(N) {
-                planes[at] = if is_tiled {
+                planes[at] = if part.is_tiled {
                     &tiles[at][first * plane_len + start - part.rows.start..]
                 } else {
                     let (room, raw) = (room.elements(tile.room()), &mut sweep.room.raw);
@@ -81,11 +80,8 @@ fn add_up_with<S: Simd, F: Real, T: Terms<F, N, K>, const N: usize, const K: usi
                             scores[at] = Quad::load(simd, planes[at], class * plane_len + row);
                             if fetches[at] {
                                 let address = ahead[at][class % tile::CLASSES];
-                                Quad::<S, F>::fetch(
-                                    Cache::L2,
-                                    address.wrapping_add(row * sizes[at]),
-                                    sizes[at],
-                                );
+                                let address = address.wrapping_add(row * sizes[at]);
+                                Quad::<S, F>::fetch(Cache::L2, address, sizes[at]);
                             }
                         }
                         let terms = T::of(scores, top);

@@ -19,6 +19,7 @@ pub(super) struct Slack {
 pub(super) struct Suspicion {
     /// The least and the most that the scores add up to.
     totals: [f64; 2],
+    /// The classes beside the top one.
     others: f64,
 }
 
@@ -36,8 +37,9 @@ impl Suspicion {
         }
         // The other scores add up to some `r`. Their exponentials then add up to least where they
         // are equal, and to most where one has it all. Up to 1.6, exp(r) <= 1 + r + 0.92 r^2.
+        // A larger `r` takes so many classes that the margin covers it.
         let [least, most] = [(self.totals[0] - top).max(0.0), self.totals[1] - top];
-        let least = least.mul_add(least.mul_add(0.5 / self.others, 1.0), self.others);
+        let least = least.mul_add(least.mul_add(0.5 / self.others.max(1.0), 1.0), self.others);
         let most = most.mul_add(most.mul_add(0.92, 1.0), self.others);
         let (rest, margin) = ((sum - 1.0) * top.exp(), Self::MARGIN * (self.others + 5.0));
         (in_range & rest.at_least(least - margin) & rest.at_most(most + margin)).bits()

@@ -30,7 +30,10 @@ pub(crate) fn keep_soft(
 fn keep_in<F: Real>(stage: &Stage<'_>, scan: ScanLabels<'_>, rows: &mut [u64], room: &mut Room) {
     let (labels, len) = (&stage.job.y_true, rows.len() * WORD);
     // The scan reads the labels where they lie, so a tile would serve only the sums.
-    let way = Some(Way::best(&[labels])).filter(|&way| way != Way::Tiled).unwrap_or(Way::Across);
+    let way = match Way::best(&[labels]) {
+        Way::Tiled => Way::Across,
+        way => way,
+    };
     let (mut sweep, cached) = (Sweep::new(stage, &[labels], way, &mut room.sweep), labels.cached());
     let [sums, unused] = room.model.arrays.arrays::<F, 2>(len);
     for part in sweep.parts(rows) {

@@ -71,7 +71,8 @@ pub(super) struct Part {
     pub is_tiled: bool,
 }
 
-/// One model's side of a pass. [`along`] writes the tops and predictions, and [`across`] reads the tops.
+/// One model's side of a pass. [`along`] writes the tops and predictions, which [`across`] leaves to
+/// a scan.
 pub(super) struct Side<'a, F> {
     pub operand: &'a Operand<'a>,
     /// The largest score of each of the block's rows.
@@ -247,10 +248,8 @@ impl<'a> Sweep<'a> {
     fn stripes(&self, operand: &Operand<'_>, rows: &Range<usize>) -> Option<(usize, usize)> {
         (operand.looks_ahead() && !rows.is_empty()).then(|| {
             let bytes = (rows.len() - 1) * operand.inner.stride as usize + operand.row_bytes();
-            (
-                self.row(operand, rows.start).address(),
-                bytes.div_ceil(STREAMS).next_multiple_of(LINE),
-            )
+            let address = self.row(operand, rows.start).address();
+            (address, bytes.div_ceil(STREAMS).next_multiple_of(LINE))
         })
     }
 }
