@@ -35,23 +35,32 @@ pub(crate) struct Lookahead {
     in_window: usize,
     /// Added to the progress, to give the first stream's address.
     ahead: usize,
+    cache: Cache,
 }
 
 impl Lookahead {
-    pub const IDLE: Self =
-        Self { stripe_bytes: 0, origin: 0, next: usize::MAX, in_window: 0, ahead: 0 };
+    pub const IDLE: Self = Self {
+        stripe_bytes: 0,
+        origin: 0,
+        next: usize::MAX,
+        in_window: 0,
+        ahead: 0,
+        cache: Cache::L1,
+    };
 
     /// For a scan that goes in order from `address`.
     #[cfg_attr(optimized, inline(always))]
     pub fn in_order(address: usize) -> Self {
         let (next, stripe_bytes) = (address.next_multiple_of(STEP), WINDOW / STREAMS);
-        Self { stripe_bytes, origin: address, next, in_window: WINDOW - 1, ahead: WINDOW }
+        let (origin, in_window) = (address, WINDOW - 1);
+        Self { stripe_bytes, origin, next, in_window, ahead: WINDOW, cache: Cache::L1 }
     }
 
     /// For a scan that takes turns among stripes from `address`, each fetched `lead` bytes ahead.
     #[cfg_attr(optimized, inline(always))]
-    pub fn striped(address: usize, stripe_bytes: usize, lead: usize) -> Self {
-        Self { stripe_bytes, origin: 0, next: 0, in_window: usize::MAX, ahead: address + lead }
+    pub fn striped(address: usize, stripe_bytes: usize, lead: usize, cache: Cache) -> Self {
+        let ahead = address + lead;
+        Self { stripe_bytes, origin: 0, next: 0, in_window: usize::MAX, ahead, cache }
     }
 
     /// Tells it that the scan has been through this many bytes.
@@ -60,9 +69,7 @@ impl Lookahead {
         while self.next < self.origin.wrapping_add(bytes) {
             // Progress through a window becomes the same share of its first stripe.
             let progress = (self.next & !self.in_window) + (self.next & self.in_window) / STREAMS;
-            // A window would crowd L1.
-            let cache = if self.in_window == WINDOW - 1 { Cache::L2 } else { Cache::L1 };
-            fetch_streams(cache, progress + self.ahead, self.stripe_bytes);
+            fetch_streams(self.cache, progress + self.ahead, self.stripe_bytes);
             self.next += STEP;
         }
     }
@@ -107,7 +114,7 @@ impl Pieces {
         if bytes > MAX_PIECE || stripe_pieces * bytes < MIN_STRIPE {
             return Self { bytes, lookahead: Lookahead::in_order(address), ..idle };
         }
-        let lookahead = Lookahead::striped(address, stripe_pieces * bytes, bytes);
+        let lookahead = Lookahead::striped(address, stripe_pieces * bytes, bytes, Cache::L1);
         Self { bytes, stripe_pieces, lookahead, ..idle }
     }
 
@@ -151,8 +158,9 @@ impl Iterator for Pieces {
 /// The cache that memory is fetched into.
 #[derive(Clone, Copy)]
 pub(crate) enum Cache {
+    /// For what is needed next, by a loop that has no time to wait for L2.
     L1,
-    /// For what is not needed until L1 has been filled again.
+    /// For all else. More such requests can be under way at once.
     L2,
 }
 

@@ -20,7 +20,7 @@ use crate::{NO_CLASS, Sum};
 /// The most classes that are counted by sets.
 const MAX_SET_CLASSES: usize = 4;
 /// The cells of a larger table are asked for together, so that their waits for memory overlap.
-const MAX_CACHED_TABLE: usize = 4 << 20;
+const MAX_CACHED_TABLE: usize = 1 << 20;
 
 impl Table<u16> {
     pub fn count(&mut self, stage: &Stage<'_>, verdicts: &Verdicts<'_>) {
@@ -306,7 +306,7 @@ impl<C: Cell> Table<C> {
         }
         if size_of_val(self.cells.as_slice()) > MAX_CACHED_TABLE {
             for &cell in std::hint::black_box(&*cells) {
-                prefetch(Cache::L1, self.cells.as_ptr().wrapping_add(cell as usize).addr());
+                prefetch(Cache::L2, self.cells.as_ptr().wrapping_add(cell as usize).addr());
             }
             // Rows all weigh the same, so they can wait a turn for their cells to arrive.
             if !C::WEIGHTED {

@@ -21,8 +21,9 @@ use crate::simd::{LINE, Lane, Lanes, WORD};
 
 /// Planes read side by side. More would evict each other when their stride is a power of two.
 const PLANES: usize = 4;
-/// How far ahead each plane is fetched: far enough to arrive in time, and near enough to stay in L1.
-const LEAD_LINES: usize = 24;
+/// How far ahead each plane is fetched: far enough to arrive in time, and near enough not to crowd
+/// L1, which some processors fill whatever cache is asked for.
+const LEAD_LINES: usize = 40;
 /// A run of up to this many bytes stays in a cache while the one before it is scanned.
 const MAX_CACHED_RUN: usize = 1 << 20;
 
@@ -163,7 +164,7 @@ impl<S: Simd, K: Keys, const GOAL: Goal> Planes<'_, S, K, GOAL> {
                 starts = ahead.far;
             }
             for start in starts {
-                prefetch(Cache::L1, start.wrapping_add(line * LINE));
+                prefetch(Cache::L2, start.wrapping_add(line * LINE));
             }
             for row in (0..LINE / Self::SIZE).step_by(Self::LANES) {
                 let mut standing = standings.load::<S, GOAL>(simd, keys, row, first - base);

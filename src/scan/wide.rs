@@ -13,7 +13,7 @@ use fearless_simd::prelude::*;
 use super::keys::Keys;
 use super::{Found, OneHot, Ranking, Scan, ahead};
 use crate::NO_CLASS;
-use crate::array::{Lookahead, Operand, Pieces, Run, STREAMS, Strip};
+use crate::array::{Cache, Lookahead, Operand, Pieces, Run, STREAMS, Strip};
 use crate::simd::{Buffer, Lane, Mask, has_bit, load_bytes};
 
 /// One bit for each element of a stretch.
@@ -21,7 +21,7 @@ type Bits = u128;
 
 /// From this length up, a row is ranked as several streams of its own, and only those are fetched
 /// ahead: stopping at a miss then saves most of its reading.
-const LONG_ROW_BYTES: usize = 80 << 10;
+const LONG_ROW_BYTES: usize = 32 << 10;
 /// How far ahead those streams are fetched.
 const LEAD_BYTES: usize = 2 << 10;
 
@@ -181,7 +181,8 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
         };
         let mut streams = Lookahead::IDLE;
         if in_streams && self.operand.looks_ahead() {
-            streams = Lookahead::striped(self.elements.address(), stride * Self::SIZE, LEAD_BYTES);
+            let (address, stripe_bytes) = (self.elements.address(), stride * Self::SIZE);
+            streams = Lookahead::striped(address, stripe_bytes, LEAD_BYTES, Cache::L2);
         }
         let mut rank = 0;
         for seen in (0..total / skim).map(|skims| skims * SKIM_BYTES) {

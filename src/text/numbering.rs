@@ -40,7 +40,7 @@ impl Numbering {
     }
 
     pub fn fetch(&self, hash: u64) {
-        prefetch(Cache::L1, self.slots.as_ptr().wrapping_add(self.home(hash)).addr());
+        prefetch(Cache::L2, self.slots.as_ptr().wrapping_add(self.home(hash)).addr());
     }
 
     /// The code of a value, which is the next one unless `is_value_of` accepts an earlier one.
