@@ -126,3 +126,14 @@ def test_a_dtensor_is_refused_with_advice_that_works(tmp_path):
         assert hitrate.evaluate([0, 0], scores.full_tensor()).accuracy == 0.5
     finally:
         torch.distributed.destroy_process_group()
+
+
+def test_a_metric_on_two_tensors_heeds_a_keras_mask_and_counts_no_refused_batch():
+    metric, scores = hitrate.SparseCategoricalAccuracy(), torch.tensor(SCORES)
+    metric.update_state(torch.tensor(LABELS), scores)
+    with pytest.raises(ValueError, match="y_true"):
+        metric.update_state(torch.tensor([0, 1, 2]), scores)
+    assert (metric.total, metric.count) == (2, 3)
+    scores._keras_mask = torch.tensor([True, False, False])
+    metric.update_state(torch.tensor(LABELS), scores)
+    assert (metric.total, metric.count) == (3, 4)
