@@ -197,12 +197,13 @@ fn convert_step<S: Simd, N: Number, T: Converted, const LEN: usize>(
 /// Returns false if no instruction widens them.
 #[cfg_attr(optimized, inline(always))]
 fn widen_halves<S: Simd, const LEN: usize>(simd: S, bytes: &[u8], out: &mut [f32; LEN]) -> bool {
-    if widens_f16(simd) {
-        for at in (0..LEN).step_by(S::f32s::LEN) {
-            store(widen_f16(simd, &bytes[2 * at..]), out, at);
-        }
+    if !widens_f16(simd) {
+        return false;
     }
-    widens_f16(simd)
+    for at in (0..LEN).step_by(S::f32s::LEN) {
+        store(widen_f16(simd, &bytes[2 * at..]), out, at);
+    }
+    true
 }
 
 /// As arguments, the two are known not to overlap.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ids::{IdLane, Ids};
 use super::stage::{Stage, none_of};
 use crate::array::Operand;
-use crate::scan::{Found, OneHot, Scan};
+use crate::scan::{Found, OneHot};
 use crate::simd::{Buffer, Word};
 use crate::{Argument, DType, Error, Labels, softmax};
 
@@ -42,7 +42,7 @@ pub(super) fn columns<'a>(
     room: &mut softmax::Room,
     counted: &mut [u64],
 ) -> Result<&'a [Word<i32>], Error> {
-    let Stage { job, level, pacer, ref rows, .. } = *stage;
+    let Stage { job, ref rows, .. } = *stage;
     if job.rule.options.labels == Labels::Ids {
         let labels = read(stage, buffer, scratch);
         return screen(stage, &labels, u64::MAX, counted).map(|()| labels.words);
@@ -50,8 +50,7 @@ pub(super) fn columns<'a>(
     let (found, ranks) = (Found::room(buffer, rows.len()), Found::room(unused, rows.len()));
     let mut scan = |operand: &Operand<'_>, part: Range<usize>| {
         let out = Found { predictions: &mut found[part.start..], ranks };
-        let rows = rows.start + part.start..rows.start + part.end;
-        Scan { level, pacer, operand, rows, scratch, out }.one_hot();
+        stage.scan(operand, part, scratch, out).one_hot();
     };
     // The scan itself refuses any integer but 0 and 1.
     let mut soft = Vec::new();

@@ -8,7 +8,7 @@ use super::ids::Ids;
 use super::stage::Stage;
 use super::{Buffers, Marks, Positions, Sides, fits, labels};
 use crate::array::Operand;
-use crate::scan::{Found, Ranking, Scan, Tiled};
+use crate::scan::{Found, Ranking, Tiled};
 use crate::simd::{Buffer, Span, WORD, Word, equal, equal_to, set_bits};
 use crate::softmax::{self, ScanPart, Scores};
 use crate::{Argument, Error, Fault, NO_CLASS, Scale, Ties};
@@ -93,7 +93,7 @@ impl ScanPart for Scanner<'_, '_> {
         let ranking = Ranking { counted: &counted[start / WORD..], ..self.ranking(start) };
         let out =
             Found { predictions: &mut self.predictions[start..], ranks: &mut self.ranks[start..] };
-        self.has_ranks = part(self.stage, operand, rows, self.scratch, out).scores(ranking);
+        self.has_ranks = self.stage.scan(operand, rows, self.scratch, out).scores(ranking);
     }
 
     fn rank(&mut self, operand: &Operand<'_>, rows: Range<usize>, counted: &[u64]) {
@@ -107,7 +107,7 @@ impl ScanPart for Scanner<'_, '_> {
         let missed = [counted[start / WORD] >> (start % WORD) & !correct];
         let out = Found { predictions: &mut [0; 2 * WORD], ranks: &mut self.ranks[start..] };
         let ranking = Ranking { counted: &missed, with_predictions: false, ..ranking };
-        part(self.stage, operand, rows, self.scratch, out).scores(ranking);
+        self.stage.scan(operand, rows, self.scratch, out).scores(ranking);
         set_bits(correct).for_each(|at| self.ranks[start + at] = 0);
     }
 
@@ -117,19 +117,6 @@ impl ScanPart for Scanner<'_, '_> {
             Found { predictions: &mut self.predictions[start..], ranks: &mut self.ranks[start..] };
         self.has_ranks = tile.scores(level, pacer, ranking, out);
     }
-}
-
-/// The scan of these rows of the block.
-#[inline]
-fn part<'a>(
-    stage: &Stage<'a>,
-    operand: &'a Operand<'a>,
-    rows: Range<usize>,
-    scratch: &'a mut Buffer,
-    out: Found<'a>,
-) -> Scan<'a> {
-    let rows = stage.rows.start + rows.start..stage.rows.start + rows.end;
-    Scan { level: stage.level, pacer: stage.pacer, operand, rows, scratch, out }
 }
 
 /// Takes each row's `[prediction, rank]` from `y_pred`.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use crate::array::{Converted, Operand, Pacer};
+use crate::scan::{Found, Scan};
 use crate::simd::{Buffer, WORD, Word};
 use crate::{Argument, Error, Fault, Job};
 
@@ -29,6 +30,19 @@ impl Stage<'_> {
 
     pub(super) fn convert<T: Converted>(&self, operand: &Operand<'_>, out: &mut [T]) {
         operand.convert(self.level, self.pacer, self.rows.clone(), out);
+    }
+
+    /// The scan of these rows of the block.
+    #[inline]
+    pub(super) fn scan<'a>(
+        &'a self,
+        operand: &'a Operand<'a>,
+        rows: Range<usize>,
+        scratch: &'a mut Buffer,
+        out: Found<'a>,
+    ) -> Scan<'a> {
+        let rows = self.rows.start + rows.start..self.rows.start + rows.end;
+        Scan { level: self.level, pacer: self.pacer, operand, rows, scratch, out }
     }
 
     /// The error for a bad value in a row of the block.
