@@ -3,13 +3,16 @@
 //! A block of short rows takes several passes, and some read nothing new. If each pass fetched only
 //! what it reads, memory would idle during the others, and their times would add. So every pass
 //! does a share of all the fetching, in proportion to its effort, and the times overlap.
+//!
+//! The arguments' spans are laid end to end, and the whole is cut into four stripes. Four stripes
+//! of each argument would be too short for the processor to help with, and take a fifth longer.
 
 use std::cell::Cell;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::lookahead::{Cache, STREAMS, fetch_streams};
+use super::lookahead::{Cache, STREAMS, prefetch};
 use crate::simd::LINE;
 
 /// The fractional bits in a rate.
@@ -18,9 +21,10 @@ const SCALE: u32 = 16;
 /// A thread keeps one from block to block, since it learns from each what the next will take.
 #[derive(Default)]
 pub(crate) struct Pacer {
-    /// The addresses of each argument's next block, and how many of them have been started.
+    /// The addresses of each argument's next block.
     spans: SmallVec<[Range<usize>; 4]>,
-    started: Cell<usize>,
+    streams: [Cell<Stream>; STREAMS],
+    stripe_bytes: usize,
     cursor: Cell<Cursor>,
     /// The bytes of each stripe to fetch for a unit of effort.
     rate: usize,
@@ -29,24 +33,39 @@ pub(crate) struct Pacer {
     effort: Cell<usize>,
 }
 
-/// A place in the first of the four stripes of a span.
-#[derive(Clone, Copy, Default)]
+/// Progress through the stripes, in bytes of each.
+#[derive(Clone, Copy)]
 struct Cursor {
     next: usize,
     /// Fetching should have come this far by now.
     due: usize,
+    /// Here a stream leaves its span.
     end: usize,
-    stripe_bytes: usize,
+}
+
+/// Where the fetching of one stripe is.
+#[derive(Clone, Copy, Default)]
+struct Stream {
+    /// Added to the progress, to give the address.
+    origin: usize,
+    /// The spans that it has entered or skipped, and their bytes.
+    spans: usize,
+    span_bytes: usize,
+}
+
+impl Default for Cursor {
+    /// Nothing is ever due from here.
+    fn default() -> Self {
+        Self { next: usize::MAX, due: 0, end: usize::MAX }
+    }
 }
 
 impl Pacer {
     /// Starts a block of `rows` rows, during which `spans` are to be fetched.
     #[inline]
     pub fn plan(&mut self, rows: usize, spans: impl Iterator<Item = Range<usize>>) {
-        while self.started.get() < self.spans.len()
-            || self.cursor.get().next < self.cursor.get().end
-        {
-            self.cursor.set(self.next_span(self.cursor.get()));
+        if self.cursor.get().next < self.stripe_bytes {
+            self.cursor.set(self.cross_spans(Cursor { due: usize::MAX, ..self.cursor.get() }));
         }
         self.spans.clear();
         for span in spans {
@@ -56,13 +75,17 @@ impl Pacer {
             }
         }
         let (rows_before, effort) = (std::mem::replace(&mut self.rows, rows), self.effort.take());
-        (self.rate, self.started, self.cursor) = Default::default();
-        if !self.spans.is_empty() && effort > 0 {
-            let bytes = self.spans.iter().map(Range::len).sum::<usize>() / STREAMS;
-            let rate =
-                ((bytes as u64) << SCALE) * rows_before as u64 / (effort as u64 * rows as u64);
-            self.rate = rate.min(u64::from(u32::MAX)) as usize;
+        (self.rate, self.cursor) = Default::default();
+        if self.spans.is_empty() {
+            return;
         }
+        self.stripe_bytes = self.spans.iter().map(in_lines).sum::<usize>().div_ceil(STREAMS);
+        self.stripe_bytes = self.stripe_bytes.next_multiple_of(LINE);
+        self.streams = Default::default();
+        self.cursor.set(Cursor { next: 0, due: 0, end: 0 });
+        let scaled = ((self.stripe_bytes as u64) << SCALE) * rows_before as u64;
+        let rate = scaled.checked_div(effort as u64 * rows as u64).unwrap_or(0);
+        self.rate = rate.min(u64::from(u32::MAX)) as usize;
     }
 
     /// The steps of a pass, each of which takes very roughly `effort` instructions.
@@ -73,23 +96,49 @@ impl Pacer {
         Paced { steps, pacer: self, cursor: self.cursor.get(), bytes }
     }
 
-    /// Fetches the rest of a span, and moves to the next.
+    /// Fetches and moves the streams on, until none leaves its span before what is due.
     #[cold]
     #[inline(never)]
-    fn next_span(&self, cursor: Cursor) -> Cursor {
-        (cursor.next..cursor.end)
-            .step_by(LINE)
-            .for_each(|at| fetch_streams(Cache::L2, at, cursor.stripe_bytes));
-        let Some(span) = self.spans.get(self.started.get()) else {
-            // Nothing is ever due from here.
-            return Cursor { next: usize::MAX, due: 0, end: usize::MAX, stripe_bytes: 0 };
-        };
-        self.started.set(self.started.get() + 1);
-        let (next, stripe_bytes) =
-            (span.start, span.len().div_ceil(STREAMS).next_multiple_of(LINE));
-        let due = next + cursor.due.saturating_sub(cursor.end).min(stripe_bytes);
-        Cursor { next, due, end: next + stripe_bytes, stripe_bytes }
+    fn cross_spans(&self, mut cursor: Cursor) -> Cursor {
+        while cursor.due > cursor.end {
+            (cursor.next..cursor.end).step_by(LINE).for_each(|at| self.fetch(at));
+            if cursor.end == self.stripe_bytes {
+                return Cursor::default();
+            }
+            (cursor.next, cursor.end) = (cursor.end, self.stripe_bytes);
+            for (stripe, stream) in self.streams.iter().enumerate() {
+                let start = stripe * self.stripe_bytes;
+                stream.set(stream.get().moved(&self.spans, start, cursor.next));
+                cursor.end = cursor.end.min(stream.get().span_bytes - start);
+            }
+        }
+        cursor
     }
+
+    #[cfg_attr(optimized, inline(always))]
+    fn fetch(&self, progress: usize) {
+        for stream in &self.streams {
+            prefetch(Cache::L2, stream.get().origin.wrapping_add(progress));
+        }
+    }
+}
+
+impl Stream {
+    /// For the stripe from `start`. The last stripe may run a few lines past the last span.
+    fn moved(mut self, spans: &[Range<usize>], start: usize, progress: usize) -> Self {
+        while self.span_bytes <= start + progress {
+            let Some(span) = spans.get(self.spans) else {
+                return Self { span_bytes: usize::MAX, ..self };
+            };
+            self.origin = span.start.wrapping_add(start).wrapping_sub(self.span_bytes);
+            (self.spans, self.span_bytes) = (self.spans + 1, self.span_bytes + in_lines(span));
+        }
+        self
+    }
+}
+
+fn in_lines(span: &Range<usize>) -> usize {
+    span.len().next_multiple_of(LINE)
 }
 
 /// Keeps the cursor in registers during a pass. Only one may exist at a time.
@@ -110,10 +159,10 @@ impl<I: Iterator> Iterator for Paced<'_, I> {
         cursor.due = cursor.due.wrapping_add(self.bytes);
         if cursor.next < cursor.due {
             if cursor.due > cursor.end {
-                *cursor = self.pacer.next_span(*cursor);
+                *cursor = self.pacer.cross_spans(*cursor);
             }
             while cursor.next < cursor.due {
-                fetch_streams(Cache::L2, cursor.next, cursor.stripe_bytes);
+                self.pacer.fetch(cursor.next);
                 cursor.next += LINE;
             }
         }
