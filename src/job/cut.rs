@@ -6,15 +6,20 @@ use crate::array::Operand;
 use crate::simd::WORD;
 use crate::{Predictions, Rule};
 
-/// Rows in a block: enough to be read as long streams, and few enough for its buffers to stay cached.
+/// The input and buffers of a block of short rows. Less would spend much of the time between passes,
+/// and more would not stay in L2 beside the next block.
+const BLOCK_BYTES: usize = 128 << 10;
+/// The buffers for a row: its label and its prediction.
+const BUFFER_BYTES: usize = 8;
+/// The words of rows in a block of longer rows, which are then read as long streams.
 ///
-/// A block is fetched as four stripes. If those are whole pages apart, they compete for the same
-/// sets of each cache, and take up to a third longer. So a block is an odd number of words.
-const BLOCK_ROWS: usize = 73 * WORD;
-/// The same for short rows, where the buffers are much of what passes through L1.
-const SHORT_BLOCK_ROWS: usize = 31 * WORD;
-/// Rows of so few bytes are judged so quickly that a block takes several times as many.
-const TINY_ROW_BYTES: usize = 6;
+/// A block is fetched as stripes. If those are whole pages apart, they compete for the same sets of
+/// each cache, and take up to a third longer. So a block is an odd number of words.
+const BLOCK_WORDS: usize = 73;
+/// The fewest where a block is fetched whole, while the one before it is judged.
+const MIN_PACED_WORDS: usize = 31;
+/// Counting numbers a block's rows in 16 bits.
+const MAX_BLOCK_WORDS: usize = u16::MAX as usize / WORD;
 /// A job aims for this many tasks, so that threads finish together.
 const TASKS: usize = 32;
 /// A task's work is kept in this range. Short tasks also keep a job quick to interrupt.
@@ -102,7 +107,7 @@ impl Cut {
         std::iter::from_fn(move || {
             let mut len = rows.len().min(most);
             // Only whole words are read in place, which is worth a short block for the rest.
-            if len > BLOCK_ROWS / 4 && !self.has_scores {
+            if len > BLOCK_WORDS * WORD / 4 && !self.has_scores {
                 len -= len % WORD;
             }
             rows.start += len;
@@ -113,17 +118,21 @@ impl Cut {
     }
 
     fn block_rows(self) -> usize {
-        let is_tiny = self.row_bytes <= TINY_ROW_BYTES && !self.has_scores && !self.weighted;
-        if is_tiny && !self.has_loss {
-            BLOCK_ROWS * if self.row_bytes <= 2 { 8 } else { 4 }
-        } else if self.only_compares && !self.is_parallel() {
-            // What is only compared from a cache goes as quickly as tiny rows do.
-            4 * BLOCK_ROWS
-        } else if self.is_paced && !self.has_loss {
-            SHORT_BLOCK_ROWS
-        } else {
-            BLOCK_ROWS
+        if self.has_loss {
+            return BLOCK_WORDS * WORD;
         }
+        let fewest = if self.is_paced {
+            MIN_PACED_WORDS
+        } else if self.only_compares {
+            // What is only compared from a cache goes too quickly to pay for more blocks.
+            4 * BLOCK_WORDS
+        } else {
+            BLOCK_WORDS
+        };
+        // The buffers of tiny rows are in lanes as narrow as their own.
+        let buffers = if self.only_compares { 0 } else { self.row_bytes.min(BUFFER_BYTES) };
+        let words = BLOCK_BYTES / WORD / self.row_bytes.saturating_add(buffers).max(1);
+        (words.clamp(fewest, MAX_BLOCK_WORDS) | 1) * WORD
     }
 
     fn row_work(self) -> usize {
@@ -143,8 +152,11 @@ impl Cut {
         }
         // Each plane is read in pieces of a task's rows, so trade some balance for longer pieces.
         let tasks = if self.weighted || self.has_loss { 8 } else { threads };
-        let longer =
-            self.rows.div_ceil(tasks).min(BLOCK_ROWS).min(PLANAR_TASK_WORK / self.row_work());
+        let longer = self
+            .rows
+            .div_ceil(tasks)
+            .min(BLOCK_WORDS * WORD)
+            .min(PLANAR_TASK_WORK / self.row_work());
         rows.max(longer).next_multiple_of(WORD)
     }
 }
