@@ -74,6 +74,12 @@ impl Lookahead {
         }
     }
 
+    /// Moves every stream on by this many bytes.
+    #[cfg_attr(optimized, inline(always))]
+    pub fn skip(&mut self, bytes: isize) {
+        self.ahead = self.ahead.wrapping_add_signed(bytes);
+    }
+
     /// Like [`Self::pass`], for bytes that were not read, and so earn no fetching.
     #[cfg_attr(optimized, inline(always))]
     pub fn leave_out(&mut self, bytes: usize) {

@@ -179,14 +179,18 @@ impl<'a, S: Simd, K: Keys> Row<'a, S, K> {
             let stride = classes.div_ceil(STREAMS).next_multiple_of(skim);
             (0, stride, stride * STREAMS, skim)
         };
-        let mut streams = Lookahead::IDLE;
+        let (mut streams, stripe_bytes) = (Lookahead::IDLE, stride * Self::SIZE);
         if in_streams && self.operand.looks_ahead() {
-            let (address, stripe_bytes) = (self.elements.address(), stride * Self::SIZE);
+            let address = self.elements.address();
             streams = Lookahead::striped(address, stripe_bytes, LEAD_BYTES, Cache::L2);
         }
         let mut rank = 0;
         for seen in (0..total / skim).map(|skims| skims * SKIM_BYTES) {
             if in_streams {
+                // Past the ends of their stripes, the streams start on the next row's.
+                if seen + STREAMS * LEAD_BYTES == STREAMS * stripe_bytes {
+                    streams.skip(self.piece.stride.wrapping_sub_unsigned(stripe_bytes));
+                }
                 streams.pass(seen + SKIM_BYTES);
             } else {
                 self.pieces.pass(self.passed + seen + SKIM_BYTES);
