@@ -92,9 +92,8 @@ fn count_where<S: Simd, K: Keys>(
         watch = keys.watch::<S>(watch, bits);
     }
     let ahead = Lanes::<S, K::Lane>::splat(simd, K::Lane::of(0)) - behind;
-    let ahead = match size {
-        1 => ahead.as_slice().iter().map(|lane| lane.to_u32()).sum(),
-        _ => ahead.reduce_sum().to_u32(),
-    };
+    // Each lane's count fits a byte, and most processors add up bytes in fewer steps.
+    let bytes: &[u8] = bytemuck::cast_slice(ahead.as_slice());
+    let ahead: u32 = bytes.iter().map(|&byte| u32::from(byte)).sum();
     if keys.saw_nan::<S>(watch) { Found::MISS } else { ahead as i32 }
 }

@@ -38,9 +38,9 @@ const MAX_NARROW_BYTES: usize = 800;
 const MAX_NARROW_RANK_BYTES: usize = 512;
 
 /// Without predictions, rows of this many bytes are quicker one at a time.
-const MIN_MEDIUM_BYTES: usize = 256;
+const MIN_MEDIUM_BYTES: usize = 192;
 /// The same for a rank.
-const MIN_MEDIUM_RANK_BYTES: usize = 176;
+const MIN_MEDIUM_RANK_BYTES: usize = 128;
 
 /// What to find out about a block of scores.
 #[derive(Clone, Copy, Default)]
