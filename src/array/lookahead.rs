@@ -20,6 +20,8 @@ const WINDOW: usize = 32 << 10;
 const MAX_PIECE: usize = 32 << 10;
 /// The bytes in a piece of several rows, so that the steps between pieces cost little.
 const PIECE: usize = 2 << 10;
+/// The same where it fetches nothing. A second pass over such a piece still finds it in L1.
+const CACHED_PIECE: usize = 16 << 10;
 /// Shorter stripes would lose more by their starts, which are not fetched, than they gain.
 const MIN_STRIPE: usize = 24 << 10;
 
@@ -105,7 +107,8 @@ impl Pieces {
     #[cfg_attr(optimized, inline(always))]
     pub fn new(run: Run, unit: usize, address: Option<usize>) -> Self {
         let unit_bytes = unit.saturating_mul(run.stride.unsigned_abs().max(1));
-        let rows = unit * (PIECE / unit_bytes).max(1);
+        let piece = if address.is_some() { PIECE } else { CACHED_PIECE };
+        let rows = unit * (piece / unit_bytes).max(1);
         let idle = Self {
             run,
             rows,
@@ -134,11 +137,6 @@ impl Pieces {
     #[cfg_attr(optimized, inline(always))]
     pub fn leave_out(&mut self, bytes: usize) {
         self.lookahead.leave_out(self.passed.wrapping_add(bytes));
-    }
-
-    /// The rows in each piece but the last.
-    pub fn rows(&self) -> usize {
-        self.rows
     }
 
     /// Does all the fetching that goes with the current piece.

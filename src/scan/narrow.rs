@@ -66,10 +66,8 @@ fn scan_with<S: Simd, K: Keys, const GOAL: Goal>(
         }
         let grid = if ranks { operand.grid(run) } else { None };
         let mut pieces = operand.pieces(run, if ranks { lanes.max(PICKED_ROWS) } else { lanes });
-        for _ in
-            pacer.paced(0..run.len.div_ceil(pieces.rows()), pieces.rows().min(run.len) * row_effort)
-        {
-            let whole = pieces.next().expect("the pieces were counted");
+        let mut pace = pacer.paced(0..run.len.div_ceil(lanes), lanes.min(run.len) * row_effort);
+        while let Some(whole) = pieces.next() {
             if ranks {
                 let (labels, targets) =
                     (&ranking.labels[whole.in_block()], &mut targets[whole.start..]);
@@ -100,6 +98,7 @@ fn scan_with<S: Simd, K: Keys, const GOAL: Goal>(
                 for (at, ((group, out), (targets, tie_limits))) in
                     sequence.groups().zip(out.vectors(done, lanes)).zip(labels).enumerate()
                 {
+                    pace.next();
                     let mut standing = Standing::<S, K, GOAL>::new(simd);
                     if ranks {
                         standing.target = keys.of::<S>(load(simd, targets, 0));
