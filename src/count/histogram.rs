@@ -144,26 +144,38 @@ impl Table<u16> {
         sides: Sides<'_, L>,
         counted: &[u64],
     ) {
-        let (labels, predictions) = (sides.labels.as_flattened(), sides.predictions.as_flattened());
-        let (predictions, counted) = (&predictions[..labels.len()], &counted[..sides.labels.len()]);
-        let (mut runs, layout, side) = (Runs::new(), self.layout, self.layout.side as u32);
+        let mut runs = Runs::new();
         for first in (0..counted.len()).step_by(Runs::WORDS) {
-            let (borders, all_count) = runs.find(simd, pacer, sides, counted, first);
-            let runs = borders.iter().zip(&borders[1..]).map(|(&start, &end)| {
-                let row = usize::from(start);
-                let rows = (end - start) * u16::from(all_count || has_bit(counted, row));
-                (labels[row].to_u32(), predictions[row].to_u32(), u32::from(rows))
-            });
-            if layout.shape != Shape::Square || self.recent.is_empty() {
-                runs.for_each(|(label, prediction, rows)| self.add_rows(label, prediction, rows));
-                continue;
+            match runs.find(simd, pacer, sides, counted, first) {
+                (borders, true) => self.add_runs(sides, borders, |_| true),
+                (borders, false) => self.add_runs(sides, borders, |row| has_bit(counted, row)),
             }
-            // The usual table, without a branch: a run that is not counted adds nothing.
-            let cells = self.recent.as_mut_slice();
-            for (label, prediction, rows) in runs {
-                let at = label.wrapping_mul(side + 1).wrapping_add(prediction.min(side)) as usize;
-                cells.get_mut(at).into_iter().for_each(|cell| *cell += rows);
-            }
+        }
+    }
+
+    /// On its own, its loop has the registers that it needs.
+    #[inline(never)]
+    fn add_runs<L: Lane>(
+        &mut self,
+        sides: Sides<'_, L>,
+        borders: &[u16],
+        is_counted: impl Fn(usize) -> bool,
+    ) {
+        let (labels, side) = (sides.labels.as_flattened(), self.layout.side as u32);
+        let predictions = &sides.predictions.as_flattened()[..labels.len()];
+        let runs = borders.iter().zip(&borders[1..]).map(|(&start, &end)| {
+            let row = usize::from(start);
+            let rows = u32::from(end - start) * u32::from(is_counted(row));
+            (labels[row].to_u32(), predictions[row].to_u32(), rows)
+        });
+        if self.layout.shape != Shape::Square || self.recent.is_empty() {
+            return runs.for_each(|(label, class, rows)| self.add_rows(label, class, rows));
+        }
+        // The usual table, without a branch: a run that is not counted adds nothing.
+        let cells = self.recent.as_mut_slice();
+        for (label, prediction, rows) in runs {
+            let at = label.wrapping_mul(side + 1).wrapping_add(prediction.min(side)) as usize;
+            cells.get_mut(at).into_iter().for_each(|cell| *cell += rows);
         }
     }
 
