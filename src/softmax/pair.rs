@@ -4,7 +4,7 @@ use fearless_simd::dispatch;
 
 use super::math::Real;
 use super::model::{Model, Scores};
-use super::sweep::{Pass, Sweep, Way};
+use super::sweep::{Part, Pass, Sweep, Way};
 use super::terms::{LogRatios, PairedOdds};
 use super::{Room, figures};
 use crate::Scale;
@@ -58,6 +58,8 @@ fn of_probabilities(
             model.follow_up(&mut sweep, &part);
         }
         let (sides, sums) = ([a.side().0, b.side().0], [out.as_flattened_mut()]);
+        // Each model's own sums have fetched the next part.
+        let part = Part { next: 0..0, ..part };
         sweep.add_up(LogRatios, Pass { sides, part, wanted, sums });
     }
     let arrays = [&*a.tops, b.tops, a.sums, b.sums].map(|all| all.as_chunks().0);

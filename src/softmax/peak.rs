@@ -57,7 +57,7 @@ impl<F: Real> Peak<F> {
         chunk: Chunk<'a>,
         room: &'a mut Buffer,
     ) -> &'a [F] {
-        let mut lanes = Lanes::<S, F>::new(simd);
+        let mut lanes = LanePeaks::<S, F>::new(simd);
         let halves = chunk.scores.contiguous(2).get(..2 * chunk.len);
         let scores = match (chunk.dtype, halves.filter(|_| F::DTYPE == DType::F32)) {
             (DType::BF16, Some(halves)) => lanes.widen_and_see::<true>(halves, room),
@@ -85,7 +85,7 @@ impl<F: Real> Peak<F> {
 
 /// How each lane stands after some quads of a chunk. The last quad ends with the chunk, and so may
 /// overlap the one before it.
-struct Lanes<S: Simd, F: Real> {
+struct LanePeaks<S: Simd, F: Real> {
     tops: Vector<S, F>,
     /// The quads that came before each lane's top, and the quads so far.
     before_tops: Vector<S, F>,
@@ -94,7 +94,7 @@ struct Lanes<S: Simd, F: Real> {
     sum: Vector<S, F>,
 }
 
-impl<S: Simd, F: Real> Lanes<S, F> {
+impl<S: Simd, F: Real> LanePeaks<S, F> {
     const STEP: usize = Quad::<S, F>::LEN;
 
     #[cfg_attr(optimized, inline(always))]
