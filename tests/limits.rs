@@ -166,6 +166,27 @@ fn an_ignored_id_agrees_with_itself_and_a_nan_with_nothing() {
 }
 
 #[test]
+fn each_of_two_models_keeps_its_own_labels_and_weights() {
+    let (ids, weights) = ([0i32, 1, 1, 1, 0], [1.0, 2.0, 4.0, 8.0, 16.0]);
+    let [labels, others] = [0, 4].map(|origin| {
+        View::strided(bytemuck::cast_slice(&ids), DType::I32, origin, &[4], &[4]).unwrap()
+    });
+    let [light, heavy] = [&weights[..4], &weights[1..]].map(|part| View::new(part, &[4]).ok());
+    let rule = rule(Options { predictions: Predictions::Classes, ..Options::default() });
+    let first = Batch { y_true: labels.clone(), y_pred: labels.clone(), sample_weight: light };
+    for (second, expected) in [
+        (first.clone(), 15.0),
+        (Batch { y_true: others, ..first.clone() }, 6.0),
+        (Batch { sample_weight: heavy, ..first.clone() }, 30.0),
+        (Batch { sample_weight: None, ..first.clone() }, 4.0),
+    ] {
+        let job = PairedJob::new([&rule; 2], [&first, &second]).unwrap();
+        let tallies = job.run(&Engine::default(), PerSample::Nothing).unwrap().tallies;
+        assert_eq!([0, 1].map(|model| tallies[model].top_k[0].weight.value()), [15.0, expected]);
+    }
+}
+
+#[test]
 fn tallies_for_other_values_of_k_are_not_added() {
     assert!(Tally::new(&[1, 5]).add(&Tally::new(&[1, 5])).is_ok());
     assert!(matches!(Tally::new(&[1, 5]).add(&Tally::new(&[1, 3])), Err(Error::Tally(_))));

@@ -110,6 +110,16 @@ impl<'a> View<'a> {
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
+
+    /// Whether both are known to read the same memory in the same way. A table never is.
+    pub(crate) fn is_same_as(&self, other: &Self) -> bool {
+        let Self { bytes, dtype, swapped, origin, shape, strides, columns } = self;
+        std::ptr::eq(*bytes, other.bytes)
+            && (*dtype, *swapped, *origin) == (other.dtype, other.swapped, other.origin)
+            && (shape, strides) == (&other.shape, &other.strides)
+            && columns.is_empty()
+            && other.columns.is_empty()
+    }
 }
 
 /// The bytes that an array spans, relative to its origin, or `None` if that overflows.

@@ -5,42 +5,48 @@ use fearless_simd::dispatch;
 use super::weigh::sum_of;
 use crate::NO_CLASS;
 use crate::judge::{Positions, Stage, Verdicts};
-use crate::simd::{Lane, Word, count_ones, equal, equal_to};
+use crate::simd::{Buffer, Lane, Word, count_ones, equal, equal_to};
 
 /// Their weight. An ignored id agrees with itself, and a row with a NaN score with nothing.
-pub(crate) fn agreement(stage: &Stage<'_>, a: &Verdicts<'_>, b: &Verdicts<'_>) -> f64 {
+pub(crate) fn agreement(stage: &Stage<'_>, [a, b]: [&Verdicts<'_>; 2], room: &mut Buffer) -> f64 {
     use Positions::{Bytes, Ints};
-    let mut rows = a.marks.counted.clone();
+    let counted = a.marks.counted.as_slice();
+    let rows = room.elements(counted.len());
     match (a.positions, b.positions) {
         (Some(Bytes(a)), Some(Bytes(b))) => {
-            keep_equal(stage, a.predictions, b.predictions, &mut rows)
+            mark_same(stage, [a.predictions, b.predictions], counted, rows)
         }
         (Some(Ints(a)), Some(Ints(b))) => {
-            keep_equal(stage, a.predictions, b.predictions, &mut rows)
+            mark_same(stage, [a.predictions, b.predictions], counted, rows)
         }
         (Some(Bytes(a)), Some(Ints(b))) | (Some(Ints(b)), Some(Bytes(a))) => {
             let wide = a.predictions.iter().map(|word| word.map(|byte| byte.to_u32() as i32));
-            keep_equal(stage, &wide.collect::<Vec<_>>(), b.predictions, &mut rows);
+            mark_same(stage, [&wide.collect::<Vec<_>>(), b.predictions], counted, rows);
         }
         _ => unreachable!("a pair asks for predictions"),
     }
     for verdicts in [a, b].into_iter().filter(|verdicts| verdicts.marks.nan_rows > 0) {
         match verdicts.positions {
-            Some(Bytes(sides)) => leave_out_nans(stage, sides.predictions, &mut rows),
-            Some(Ints(sides)) => leave_out_nans(stage, sides.predictions, &mut rows),
+            Some(Bytes(sides)) => leave_out_nans(stage, sides.predictions, rows),
+            Some(Ints(sides)) => leave_out_nans(stage, sides.predictions, rows),
             None => {}
         }
     }
     match a.weights {
-        Some(weights) => sum_of(stage, &rows, &[weights]),
-        None => count_ones(stage.level, &rows) as f64,
+        Some(weights) => sum_of(stage, rows, &[weights]),
+        None => count_ones(stage.level, rows) as f64,
     }
 }
 
-fn keep_equal<L: Lane>(stage: &Stage<'_>, a: &[Word<L>], b: &[Word<L>], rows: &mut [u64]) {
-    let words = a.iter().zip(b).zip(rows);
-    dispatch!(stage.level, simd => for ((a, b), rows) in stage.pacer.paced(words, 10 * size_of::<L>()) {
-        *rows &= equal(simd, a, b);
+fn mark_same<L: Lane>(
+    stage: &Stage<'_>,
+    [a, b]: [&[Word<L>]; 2],
+    counted: &[u64],
+    out: &mut [u64],
+) {
+    let words = a.iter().zip(b).zip(counted).zip(out);
+    dispatch!(stage.level, simd => for (((a, b), counted), out) in stage.pacer.paced(words, 10 * size_of::<L>()) {
+        *out = counted & equal(simd, a, b);
     });
 }
 

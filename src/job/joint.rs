@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
+use smallvec::SmallVec;
 
 use super::cut::Cut;
 use crate::array::Pacer;
 use crate::count::{Counter, SamplePlan, Sampler, Term, agreement, weighted_sum};
-use crate::judge::{Block, Verdicts};
+use crate::judge::{Block, KnownLabels, Stage, Verdicts};
 use crate::simd::Buffer;
 use crate::{Batch, Engine, Error, Job, Order, PerSample, Rule, Sampled, Tally};
 
@@ -15,6 +16,8 @@ use crate::{Batch, Engine, Error, Job, Order, PerSample, Rule, Sampled, Tally};
 #[derive(Debug)]
 pub struct JointJob<'a> {
     pub(super) jobs: Vec<Job<'a>>,
+    /// For each job, whether it can take over what the first made of the labels and weights.
+    shares_labels: Vec<bool>,
     cut: Cut,
 }
 
@@ -42,7 +45,11 @@ struct Worker {
     counters: Vec<Counter>,
     blocks: Vec<Block>,
     divergences: Buffer,
+    agreeing: Buffer,
 }
+
+/// One for each model.
+type Each<T> = SmallVec<[T; 2]>;
 
 impl<'a> JointJob<'a> {
     /// Checks every batch's shapes. Here and later, a fault in one is an [`Error::Model`].
@@ -61,7 +68,8 @@ impl<'a> JointJob<'a> {
         if jobs.iter().any(|job| has_loss(job) != has_loss(&jobs[0])) {
             return Err(Error::Options("only some of the rules have a loss"));
         }
-        Ok(Self { jobs, cut })
+        let shares_labels = jobs.iter().map(|job| jobs[0].shares_labels_with(job)).collect();
+        Ok(Self { jobs, shares_labels, cut })
     }
 
     /// Whether the job is large enough to be shared among threads.
@@ -93,6 +101,7 @@ impl<'a> JointJob<'a> {
             counters: self.jobs.iter().map(|job| Counter::new(job.rule, thread_rows)).collect(),
             blocks: self.jobs.iter().map(|_| Block::default()).collect(),
             divergences: Buffer::default(),
+            agreeing: Buffer::default(),
         };
         let (first, mut total) = (&self.jobs[0], self.empty());
         let plan =
@@ -119,7 +128,7 @@ impl<'a> JointJob<'a> {
         pair: bool,
         engine: &Engine<'_>,
         samples: &mut Option<Sampler<'_>>,
-        Worker { pacer, counters, blocks, divergences }: &mut Worker,
+        Worker { pacer, counters, blocks, divergences, agreeing }: &mut Worker,
         rows: Range<usize>,
     ) -> Result<Joint, Error> {
         let mut joint = self.empty();
@@ -129,24 +138,23 @@ impl<'a> JointJob<'a> {
         }
         for [rows, next] in self.cut.blocks(rows) {
             pacer.plan(rows.len(), self.jobs.iter().flat_map(|job| job.paced_spans(&next)));
-            let stages: Vec<_> = (self.jobs.iter())
+            let stages: Each<_> = (self.jobs.iter())
                 .map(|job| {
                     let with_predictions = pair || job.rule.needs_predictions();
                     job.stage(engine.isa.level, pacer, rows.clone(), with_predictions)
                 })
                 .collect();
-            let (stage, verdicts): (_, Vec<_>) = match (&stages[..], &mut blocks[..]) {
-                ([first, second], [a, b]) if pair && self.has_loss() => {
-                    let (both, kl) = Block::judge_pair([a, b], [first, second], divergences)?;
-                    joint.divergence += weighted_sum(first, &both[0], &[kl]);
-                    (first, both.into())
+            let stage = &stages[0];
+            let verdicts = match &mut blocks[..] {
+                [a, b] if pair && self.has_loss() => {
+                    let (both, kl) = Block::judge_pair([a, b], [stage, &stages[1]], divergences)?;
+                    joint.divergence += weighted_sum(stage, &both[0], &[kl]);
+                    both.into()
                 }
-                (_, blocks) => {
-                    let each = blocks.iter_mut().zip(&stages).map(|(block, at)| block.judge(at));
-                    (&stages[0], each.collect::<Result<_, _>>()?)
-                }
+                blocks => self.judge_each(blocks, &stages)?,
             };
-            if verdicts.iter().any(|each| each.marks.counted != verdicts[0].marks.counted) {
+            let counted = &verdicts[0].marks.counted;
+            if verdicts[1..].iter().any(|each| each.marks.counted != *counted) {
                 return Err(Error::Options("the models ignore different rows"));
             }
             for (model, counter) in counters.iter_mut().enumerate() {
@@ -157,14 +165,30 @@ impl<'a> JointJob<'a> {
                 joint.squared_weight += weighted_sum(stage, &verdicts[0], &[weights]);
             }
             if pair {
-                joint.agreement += agreement(stage, &verdicts[0], &verdicts[1]);
+                joint.agreement += agreement(stage, [&verdicts[0], &verdicts[1]], agreeing);
             }
             if let Some(samples) = samples {
                 samples.count(stage, &verdicts[0], terms(&verdicts));
             }
         }
-        counters.iter_mut().zip(&mut joint.tallies).for_each(|(each, tally)| each.end_task(tally));
+        for (model, (counter, tally)) in counters.iter_mut().zip(&mut joint.tallies).enumerate() {
+            counter.end_task(tally);
+            joint.hit_by_both[model * (self.jobs.len() + 1)] = tally.top_k[0].rows;
+        }
         Ok(joint)
+    }
+
+    fn judge_each<'b>(
+        &self,
+        blocks: &'b mut [Block],
+        stages: &[Stage<'b>],
+    ) -> Result<Each<Verdicts<'b>>, Error> {
+        let mut verdicts = Each::new();
+        for ((block, stage), &shares) in blocks.iter_mut().zip(stages).zip(&self.shares_labels) {
+            let known = verdicts.first().filter(|_| shares).map(KnownLabels::of);
+            verdicts.push(block.judge(&Stage { known, rows: stage.rows.clone(), ..*stage })?);
+        }
+        Ok(verdicts)
     }
 
     fn empty(&self) -> Joint {
@@ -214,10 +238,11 @@ fn first_hits<'v>(verdicts: &Verdicts<'v>) -> &'v [u64] {
     verdicts.marks.hits().next().unwrap_or(&[])
 }
 
+/// Of each two different models.
 #[cfg_attr(optimized, inline(always))]
 fn count_shared_hits(verdicts: &[Verdicts<'_>], counts: &mut [u64]) {
     for (model, (a, counts)) in verdicts.iter().zip(counts.chunks_mut(verdicts.len())).enumerate() {
-        for (b, count) in verdicts.iter().zip(counts).skip(model) {
+        for (b, count) in verdicts.iter().zip(counts).skip(model + 1) {
             for (a, b) in first_hits(a).iter().zip(first_hits(b)) {
                 *count += u64::from((a & b).count_ones());
             }

@@ -124,6 +124,21 @@ impl<'a> Job<'a> {
         Ok(Self::in_order(rule, batch, shapes, self.axis_order.clone()))
     }
 
+    /// Whether a job [beside](Self::beside) this one makes the same of the same labels and weights.
+    fn shares_labels_with(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.batch, other.batch);
+        let same_weights = match (&ours.sample_weight, &theirs.sample_weight) {
+            (Some(ours), Some(theirs)) => ours.is_same_as(theirs),
+            (ours, theirs) => ours.is_none() && theirs.is_none(),
+        };
+        same_weights
+            && ours.y_true.is_same_as(&theirs.y_true)
+            && self.rule.options == other.rule.options
+            && self.classes.count() == other.classes.count()
+            // There, each model says which rows it ignores, and all must be checked.
+            && self.rule.options.predictions != Predictions::Hits
+    }
+
     #[inline]
     fn in_order(
         rule: &'a Rule,
@@ -224,7 +239,7 @@ impl<'a> Job<'a> {
         rows: Range<usize>,
         with_predictions: bool,
     ) -> Stage<'b> {
-        Stage { job: self, level, pacer, rows, with_predictions }
+        Stage { job: self, level, pacer, rows, with_predictions, known: None }
     }
 
     /// The error for a bad value in the `row`th row visited.

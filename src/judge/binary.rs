@@ -21,12 +21,16 @@ pub(super) fn cut<'a>(
     loss: Option<(Scale, Sheet<'_>)>,
 ) -> Result<Option<Positions<'a>>, Error> {
     let (job, len) = (stage.job, stage.rows.len());
-    match lane_bytes(job, [job.y_true.dtype; 2]) {
-        1 => mark_ones::<i8>(stage, buffers, marks),
-        2 => mark_ones::<i16>(stage, buffers, marks),
-        4 => mark_ones::<i32>(stage, buffers, marks),
-        _ => mark_ones::<i64>(stage, buffers, marks),
-    }?;
+    if let Some(labels) = labels::known::<i8>(stage) {
+        mark_ones(stage, labels, marks);
+    } else {
+        match lane_bytes(job, [job.y_true.dtype; 2]) {
+            1 => read_labels::<i8>(stage, buffers, marks),
+            2 => read_labels::<i16>(stage, buffers, marks),
+            4 => read_labels::<i32>(stage, buffers, marks),
+            _ => read_labels::<i64>(stage, buffers, marks),
+        }?;
+    }
     let Buffers { labels, predictions, others: scores, .. } = buffers;
     let mut out = stage.with_predictions.then(|| (labels.words(len), predictions.words(len)));
     let (y_pred, bytes) = (&job.y_pred, out.as_mut().map(|(a, b)| (&mut **a, &mut **b)));
@@ -47,17 +51,21 @@ pub(super) fn cut<'a>(
     Ok(Some(Positions::Bytes(sides)))
 }
 
-/// Marks the rows of class 1 as correct, which they would be if every score were above the cut.
-fn mark_ones<L: IdLane>(
+fn read_labels<L: IdLane>(
     stage: &Stage<'_>,
     buffers: &mut Buffers,
     marks: &mut Marks,
 ) -> Result<(), Error> {
-    let (labels, ones) =
-        (labels::read(stage, &mut buffers.labels, &mut buffers.scratch), [L::of(1); WORD]);
-    let ceiling =
-        mark_equal(stage, labels.words, labels.words.iter().map(|_| &ones), &mut marks.correct);
+    let labels = labels::read::<L>(stage, &mut buffers.labels, &mut buffers.scratch);
+    let ceiling = mark_ones(stage, labels.words, marks);
     labels::screen(stage, &labels, ceiling, &mut marks.counted)
+}
+
+/// Marks the rows of class 1 as correct, which they would be if every score were above the cut.
+/// Returns the ceiling of [`mark_equal`].
+fn mark_ones<L: IdLane>(stage: &Stage<'_>, labels: &[Word<L>], marks: &mut Marks) -> u64 {
+    let ones = [L::of(1); WORD];
+    mark_equal(stage, labels, labels.iter().map(|_| &ones), &mut marks.correct)
 }
 
 /// The threshold, and the scores that are allowed, in the type that scores are read as.

@@ -61,20 +61,28 @@ impl<'a, L: IdLane> Ids<'a, L> {
         buffer: &'a mut Buffer,
         scratch: &mut Buffer,
     ) -> Self {
-        let job = stage.job;
-        let positions = |count: usize| 0..=count as i64 - 1;
-        if must_look_up(job) {
+        let words = if must_look_up(stage.job) {
             assert_eq!(size_of::<L>(), size_of::<i32>(), "positions that are looked up are i32");
             let words = buffer.words::<L>(stage.rows.len());
             look_up(stage, argument, operand, scratch, bytemuck::cast_slice_mut(words));
+            words
+        } else {
+            stage.read(operand, buffer)
+        };
+        Self::of_job(stage.job, argument, operand.dtype, words)
+    }
+
+    /// For `words` as [`Self::read`] finds them.
+    #[inline]
+    pub fn of_job(job: &Job<'_>, argument: Argument, dtype: DType, words: &'a [Word<L>]) -> Self {
+        if must_look_up(job) {
             let allowed = Some(Span::new(0..=i32::MAX.into()));
             let codes = if argument == Argument::YTrue { 1 } else { job.rule.options.ignore.len() };
             let ignored = (0..codes as i64).map(|at| L::of(i64::from(IGNORED) - at)).collect();
             return Self { words, allowed, ignored, plain: 1 << 31 };
         }
-        let allowed = job.classes.bound().map_or(i64::MIN..=i64::MAX, positions);
-        let ignore = job.rule.options.ignore.iter().copied();
-        Self::new(stage.read(operand, buffer), operand.dtype, allowed, ignore)
+        let allowed = job.classes.bound().map_or(i64::MIN..=i64::MAX, |count| 0..=count as i64 - 1);
+        Self::new(words, dtype, allowed, job.rule.options.ignore.iter().copied())
     }
 
     /// For `words` that were read from `dtype`.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::Positions::{self, Bytes, Ints};
+use super::Verdicts;
 use super::ids::{IdLane, Ids};
 use super::stage::{Stage, none_of};
 use crate::array::Operand;
@@ -9,24 +11,51 @@ use crate::scan::{Found, OneHot};
 use crate::simd::{Buffer, Word};
 use crate::{Argument, DType, Error, Labels, softmax};
 
+/// What judging one model found out about the labels and weights, for others that have the same.
+#[derive(Clone, Copy)]
+pub(crate) struct KnownLabels<'a> {
+    pub(super) counted: &'a [u64],
+    pub(super) weights: Option<&'a [Word<f64>]>,
+    positions: Option<Positions<'a>>,
+}
+
+impl<'a> KnownLabels<'a> {
+    pub fn of(&Verdicts { marks, weights, positions, .. }: &Verdicts<'a>) -> Self {
+        Self { counted: &marks.counted, weights, positions }
+    }
+}
+
+/// The labels as class positions, if another model left them in such lanes.
+#[inline]
+pub(super) fn known<'a, L: IdLane>(stage: &Stage<'a>) -> Option<&'a [Word<L>]> {
+    match (stage.known.as_ref()?.positions?, size_of::<L>()) {
+        (Bytes(sides), 1) => Some(bytemuck::cast_slice(sides.labels)),
+        (Ints(sides), 4) => Some(bytemuck::cast_slice(sides.labels)),
+        _ => None,
+    }
+}
+
 /// Labels that are class ids, not yet screened.
 pub(super) fn read<'a, L: IdLane>(
     stage: &Stage<'a>,
     buffer: &'a mut Buffer,
     scratch: &mut Buffer,
 ) -> Ids<'a, L> {
-    Ids::read(stage, Argument::YTrue, &stage.job.y_true, buffer, scratch)
+    match known(stage) {
+        Some(words) => Ids::of_job(stage.job, Argument::YTrue, stage.job.y_true.dtype, words),
+        None => Ids::read(stage, Argument::YTrue, &stage.job.y_true, buffer, scratch),
+    }
 }
 
-/// Takes the ignored rows out of `counted` and checks the others, unless no label is above
-/// `ceiling` and that shows them all to be plain.
+/// Takes the ignored rows out of `counted` and checks the others, unless that is done already, or
+/// no label is above `ceiling` and that shows them all to be plain.
 pub(super) fn screen<L: IdLane>(
     stage: &Stage<'_>,
     labels: &Ids<'_, L>,
     ceiling: u64,
     counted: &mut [u64],
 ) -> Result<(), Error> {
-    if labels.is_plain(ceiling) {
+    if stage.known.is_some() || labels.is_plain(ceiling) {
         return Ok(());
     }
     labels
@@ -43,6 +72,9 @@ pub(super) fn columns<'a>(
     counted: &mut [u64],
 ) -> Result<&'a [Word<i32>], Error> {
     let Stage { job, ref rows, .. } = *stage;
+    if let Some(labels) = known(stage) {
+        return Ok(labels);
+    }
     if job.rule.options.labels == Labels::Ids {
         let labels = read(stage, buffer, scratch);
         return screen(stage, &labels, u64::MAX, counted).map(|()| labels.words);

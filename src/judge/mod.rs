@@ -23,6 +23,7 @@ use std::cell::RefCell;
 use crate::simd::{Buffer, Word};
 use crate::{Error, Predictions, Scale, softmax};
 pub(crate) use fits::Fits;
+pub(crate) use labels::KnownLabels;
 pub(crate) use positions::{Positions, Sides};
 use scores::Scanner;
 pub(crate) use stage::Stage;
@@ -165,6 +166,10 @@ fn start<'a>(
     buffer: &'a mut Buffer,
 ) -> Result<Option<&'a [Word<f64>]>, Error> {
     marks.start(stage.rows.len(), stage.job.rule.k.len());
+    if let Some(known) = &stage.known {
+        ids::keep_counted(&mut marks.counted, known.counted);
+        return Ok(known.weights);
+    }
     let weights = stage.job.weights.as_ref();
     weights.map(|operand| weights::read(stage, operand, buffer, &mut marks.counted)).transpose()
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
+use super::KnownLabels;
 use crate::array::{Converted, Operand, Pacer};
 use crate::scan::{Found, Scan};
 use crate::simd::{Buffer, WORD, Word};
@@ -17,6 +18,7 @@ pub(crate) struct Stage<'a> {
     pub rows: Range<usize>,
     /// Whether each row's prediction is wanted, and not only whether it is a hit.
     pub with_predictions: bool,
+    pub known: Option<KnownLabels<'a>>,
 }
 
 impl Stage<'_> {

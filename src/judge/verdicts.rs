@@ -22,8 +22,9 @@ pub(crate) struct Marks {
     pub correct: Vec<u64>,
     /// The number of rows with a NaN score, if predictions were asked for.
     pub nan_rows: u64,
-    /// The hits at each `k`, one set after another.
+    /// The hits at each `k`, one set after another, unless they are all just the correct rows.
     hits: Vec<u64>,
+    hits_are_correct: bool,
 }
 
 impl Marks {
@@ -36,22 +37,26 @@ impl Marks {
         }
         self.correct.resize(self.counted.len(), 0);
         self.hits.resize(self.counted.len() * k_count, 0);
-        self.nan_rows = 0;
+        (self.nan_rows, self.hits_are_correct) = (0, false);
     }
 
     /// The hits at each `k`.
     pub fn hits(&self) -> impl Iterator<Item = &[u64]> {
-        self.hits.chunks_exact(self.counted.len())
+        let sets = self.hits.chunks_exact(self.counted.len());
+        sets.map(|hits| if self.hits_are_correct { &self.correct } else { hits })
     }
 
-    /// The counted rows, and the hits at each `k` to be written.
+    /// The counted rows, and the hits at each `k` to be written or added to.
     pub(super) fn hits_mut(&mut self) -> (&[u64], impl Iterator<Item = &mut [u64]>) {
-        (&self.counted, self.hits.chunks_exact_mut(self.counted.len()))
+        let len = self.counted.len();
+        if std::mem::take(&mut self.hits_are_correct) {
+            self.hits.chunks_exact_mut(len).for_each(|hits| hits.copy_from_slice(&self.correct));
+        }
+        (&self.counted, self.hits.chunks_exact_mut(len))
     }
 
     /// Makes the correct rows the hits at every `k`.
     pub(super) fn hit_where_correct(&mut self) {
-        let sets = self.hits.chunks_exact_mut(self.correct.len());
-        sets.for_each(|hits| hits.copy_from_slice(&self.correct));
+        self.hits_are_correct = true;
     }
 }
