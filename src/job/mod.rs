@@ -135,8 +135,8 @@ impl<'a> Job<'a> {
             && ours.y_true.is_same_as(&theirs.y_true)
             && self.rule.options == other.rule.options
             && self.classes.count() == other.classes.count()
-            // There, each model says which rows it ignores, and all must be checked.
-            && self.rule.options.predictions != Predictions::Hits
+            // Hits and plain ids are checked against each model's own predictions.
+            && !matches!(*self.classes, Classes::Any)
     }
 
     #[inline]

@@ -1,8 +1,8 @@
 //! A block's class ids as lanes, with what it takes to check them there.
 //!
 //! A lane holds an id's low bits, which is exact when the dtype has no more ids than the lane has
-//! values. Wider ids are only read as `i32` where they must be positions: one that does not fit
-//! becomes `i32::MIN`, which is neither a position nor an ignored id.
+//! values. Wider ids may still be read as `i32`: one that does not fit becomes `i32::MIN`, which is
+//! then neither allowed nor ignored.
 
 use std::ops::RangeInclusive;
 
@@ -15,6 +15,9 @@ use crate::array::{Converted, Operand};
 use crate::rule::Classes;
 use crate::simd::{Buffer, Lane, Lanes, Span, Word, bits, equal_to, load};
 use crate::{Argument, DType, IGNORED, Job, NO_CLASS};
+
+/// The ids that stay themselves when they are narrowed to `i32`.
+const SHORT_IDS: RangeInclusive<i64> = i32::MIN as i64 + 1..=i32::MAX as i64;
 
 /// A lane that ids can be read as.
 pub(super) trait IdLane: Lane + Converted {}
@@ -29,26 +32,37 @@ pub(super) struct Ids<'a, L> {
     plain: u64,
 }
 
-/// The bytes in the narrowest lane that tells apart all that these dtypes can hold, as ids of `job`.
+/// The bytes in the lanes that are quickest for `job`'s ids of these dtypes.
 pub(super) fn lane_bytes(job: &Job<'_>, dtypes: [DType; 2]) -> usize {
+    let of_size = |bytes| dtypes.iter().filter(|dtype| dtype.size() == bytes).count();
+    match exact_bytes(dtypes) {
+        _ if must_look_up(job) => 4,
+        // Shorter lanes are quicker to work in, unless more arguments must change width.
+        8 if of_size(4) >= of_size(8) && ignores_only_short_ids(job) => 4,
+        bytes => bytes,
+    }
+}
+
+/// The bytes in the narrowest lane that tells apart all that these dtypes can hold.
+#[inline]
+fn exact_bytes(dtypes: [DType; 2]) -> usize {
     let [a, b] = dtypes.map(DType::ids);
     match (*a.start().min(b.start())).abs_diff(*a.end().max(b.end())) {
-        _ if must_look_up(job) => 4,
         0..=0xff => 1,
         0x100..=0xffff => 2,
         0x1_0000..=0xffff_ffff => 4,
-        // Two arguments that are read in place beat two that are narrowed. If either must be
-        // converted, it may as well be to the lanes that are quicker to work in.
-        _ if job.classes.bound().is_some() && !dtypes.into_iter().all(i64::is_stored_as) => 4,
         _ => 8,
     }
 }
 
 /// Whether ids must be replaced by positions, one at a time, before lanes can check them.
 fn must_look_up(job: &Job<'_>) -> bool {
-    let fits = |&id: &i64| i32::try_from(id).is_ok_and(|id| id != i32::MIN);
     !matches!(*job.classes, Classes::Any)
-        && (job.classes.bound().is_none() || !job.rule.options.ignore.iter().all(fits))
+        && (job.classes.bound().is_none() || !ignores_only_short_ids(job))
+}
+
+fn ignores_only_short_ids(job: &Job<'_>) -> bool {
+    job.rule.options.ignore.iter().all(|id| SHORT_IDS.contains(id))
 }
 
 impl<'a, L: IdLane> Ids<'a, L> {
@@ -81,7 +95,12 @@ impl<'a, L: IdLane> Ids<'a, L> {
             let ignored = (0..codes as i64).map(|at| L::of(i64::from(IGNORED) - at)).collect();
             return Self { words, allowed, ignored, plain: 1 << 31 };
         }
-        let allowed = job.classes.bound().map_or(i64::MIN..=i64::MAX, |count| 0..=count as i64 - 1);
+        let is_narrowed = || size_of::<L>() < exact_bytes([job.y_true.dtype, job.y_pred.dtype]);
+        let allowed = match job.classes.bound() {
+            Some(count) => 0..=count as i64 - 1,
+            None if size_of::<L>() == size_of::<i32>() && is_narrowed() => SHORT_IDS,
+            None => i64::MIN..=i64::MAX,
+        };
         Self::new(words, dtype, allowed, job.rule.options.ignore.iter().copied())
     }
 

@@ -26,7 +26,13 @@ pub(super) fn compare<'a>(
     match bytes {
         1 => compare_in::<i8>(stage, buffers, marks).map(|_| None),
         2 => compare_in::<i16>(stage, buffers, marks).map(|_| None),
-        4 => compare_in::<i32>(stage, buffers, marks).map(|_| None),
+        4 => match compare_in::<i32>(stage, buffers, marks) {
+            // Where any id will do, it may only be that one is too long for these lanes.
+            Err(_) if matches!(*stage.job.classes, Classes::Any) => {
+                compare_in::<i64>(stage, buffers, marks).map(|_| None)
+            }
+            compared => compared.map(|_| None),
+        },
         _ => compare_in::<i64>(stage, buffers, marks).map(|_| None),
     }
 }
