@@ -170,7 +170,7 @@ pub(crate) enum Cache {
 
 /// Fetches one line of each stream.
 #[cfg_attr(optimized, inline(always))]
-pub(super) fn fetch_streams(cache: Cache, address: usize, stripe_bytes: usize) {
+fn fetch_streams(cache: Cache, address: usize, stripe_bytes: usize) {
     for stream in 0..STREAMS {
         prefetch(cache, address + stream * stripe_bytes);
     }

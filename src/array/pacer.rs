@@ -176,3 +176,28 @@ impl<I> Drop for Paced<'_, I> {
         self.pacer.cursor.set(self.cursor);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_streams_pass_each_line_of_each_span_once() {
+        let mut random = fastrand::Rng::with_seed(0);
+        for _ in 0..200 {
+            let starts = (1..random.usize(2..9)).map(|span| span << 20);
+            let spans: Vec<_> = starts.map(|start| start..start + random.usize(1..5000)).collect();
+            let mut pacer = Pacer::default();
+            pacer.plan(1, spans.iter().cloned());
+            let (mut cursor, mut passed) = (pacer.cursor.get(), Vec::new());
+            for next in (0..pacer.stripe_bytes).step_by(LINE) {
+                cursor = pacer.cross_spans(Cursor { next, due: next + 1, ..cursor });
+                passed.extend(pacer.streams.iter().map(|it| it.get().origin.wrapping_add(next)));
+            }
+            passed.sort_unstable();
+            let lines: Vec<_> = spans.into_iter().flat_map(|span| span.step_by(LINE)).collect();
+            assert_eq!(passed[..lines.len()], lines);
+            assert!(passed.len() < lines.len() + STREAMS);
+        }
+    }
+}
