@@ -6,8 +6,8 @@ use crate::array::Operand;
 use crate::simd::WORD;
 use crate::{Predictions, Rule};
 
-/// The input and buffers of a block of short rows. Less would spend much of the time between passes,
-/// and more would not stay in L2 beside the next block.
+/// The input and buffers of a block of short rows. A smaller one would spend much of its time between
+/// passes, and a larger one would not stay in L2 beside the next block.
 const BLOCK_BYTES: usize = 128 << 10;
 /// The buffers for a row: its label and its prediction.
 const BUFFER_BYTES: usize = 8;
@@ -129,8 +129,12 @@ impl Cut {
         } else {
             BLOCK_WORDS
         };
-        // The buffers of tiny rows are in lanes as narrow as their own.
-        let buffers = if self.only_compares { 0 } else { self.row_bytes.min(BUFFER_BYTES) };
+        let buffers = match self {
+            Self { only_compares: true, .. } => 0,
+            // Ids are worked in lanes as narrow as their own.
+            Self { has_scores: false, weighted: false, .. } => self.row_bytes.min(BUFFER_BYTES),
+            _ => BUFFER_BYTES,
+        };
         let words = BLOCK_BYTES / WORD / self.row_bytes.saturating_add(buffers).max(1);
         (words.clamp(fewest, MAX_BLOCK_WORDS) | 1) * WORD
     }

@@ -124,7 +124,7 @@ impl<'a> Job<'a> {
         Ok(Self::in_order(rule, batch, shapes, self.axis_order.clone()))
     }
 
-    /// Whether a job [beside](Self::beside) this one makes the same of the same labels and weights.
+    /// Whether a job [beside](Self::beside) this one has its labels and weights, and reads them alike.
     fn shares_labels_with(&self, other: &Self) -> bool {
         let (ours, theirs) = (self.batch, other.batch);
         let same_weights = match (&ours.sample_weight, &theirs.sample_weight) {

@@ -18,6 +18,7 @@ pub(crate) struct Stage<'a> {
     pub rows: Range<usize>,
     /// Whether each row's prediction is wanted, and not only whether it is a hit.
     pub with_predictions: bool,
+    /// From an earlier model on the same rows.
     pub known: Option<KnownLabels<'a>>,
 }
 
