@@ -97,7 +97,12 @@ fn scan_with<S: Simd, K: Keys + Default, const GOAL: Goal>(
             standings[at].tie_limit = if ranking.optimistic { zero } else { labels[at] };
         });
         for plane in planes.chunks_exact(rows).map(|plane| &plane[row..][..step.len]) {
-            unrolled!(at < VECTORS => standings[at].see(keys, keys.of::<S>(load(simd, plane, at * lanes))));
+            // With a class counter each, they would not fit the 16 registers of AVX2.
+            let class = standings[0].class;
+            unrolled!(at < VECTORS => {
+                standings[at].class = class;
+                standings[at].see(keys, keys.of::<S>(load(simd, plane, at * lanes)));
+            });
         }
         let mut outs = out.vectors(Run { start: row, ..step }, lanes);
         unrolled!(at < VECTORS => {
