@@ -5,7 +5,7 @@ use fearless_simd::dispatch;
 use super::weigh::sum_of;
 use crate::NO_CLASS;
 use crate::judge::{Positions, Stage, Verdicts};
-use crate::simd::{Buffer, Lane, Word, count_ones, equal, equal_to};
+use crate::simd::{Buffer, Lane, Word, count_ones, equal_to};
 
 /// Their weight. An ignored id agrees with itself, and a row with a NaN score with nothing.
 pub(crate) fn agreement(stage: &Stage<'_>, [a, b]: [&Verdicts<'_>; 2], room: &mut Buffer) -> f64 {
@@ -14,14 +14,14 @@ pub(crate) fn agreement(stage: &Stage<'_>, [a, b]: [&Verdicts<'_>; 2], room: &mu
     let rows = room.elements(counted.len());
     match (a.positions, b.positions) {
         (Some(Bytes(a)), Some(Bytes(b))) => {
-            mark_same(stage, [a.predictions, b.predictions], counted, rows)
+            stage.mark_same([a.predictions, b.predictions], counted, rows)
         }
         (Some(Ints(a)), Some(Ints(b))) => {
-            mark_same(stage, [a.predictions, b.predictions], counted, rows)
+            stage.mark_same([a.predictions, b.predictions], counted, rows)
         }
         (Some(Bytes(a)), Some(Ints(b))) | (Some(Ints(b)), Some(Bytes(a))) => {
             let wide = a.predictions.iter().map(|word| word.map(|byte| byte.to_u32() as i32));
-            mark_same(stage, [&wide.collect::<Vec<_>>(), b.predictions], counted, rows);
+            stage.mark_same([&wide.collect::<Vec<_>>(), b.predictions], counted, rows);
         }
         _ => unreachable!("a pair asks for predictions"),
     }
@@ -36,18 +36,6 @@ pub(crate) fn agreement(stage: &Stage<'_>, [a, b]: [&Verdicts<'_>; 2], room: &mu
         Some(weights) => sum_of(stage, rows, &[weights]),
         None => count_ones(stage.level, rows) as f64,
     }
-}
-
-fn mark_same<L: Lane>(
-    stage: &Stage<'_>,
-    [a, b]: [&[Word<L>]; 2],
-    counted: &[u64],
-    out: &mut [u64],
-) {
-    let words = a.iter().zip(b).zip(counted).zip(out);
-    dispatch!(stage.level, simd => for (((a, b), counted), out) in stage.pacer.paced(words, 10 * size_of::<L>()) {
-        *out = counted & equal(simd, a, b);
-    });
 }
 
 fn leave_out_nans<L: Lane>(stage: &Stage<'_>, predictions: &[Word<L>], rows: &mut [u64]) {

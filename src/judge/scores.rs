@@ -9,7 +9,7 @@ use super::stage::Stage;
 use super::{Buffers, Marks, Positions, Sides, fits, labels};
 use crate::array::Operand;
 use crate::scan::{Found, Ranking, Tiled};
-use crate::simd::{Buffer, Span, WORD, Word, equal, equal_to, set_bits};
+use crate::simd::{Buffer, Span, WORD, Word, equal_to, set_bits};
 use crate::softmax::{self, ScanPart, Scores};
 use crate::{Argument, Error, Fault, NO_CLASS, Scale, Ties};
 
@@ -70,7 +70,7 @@ impl<'a, 'b> Scanner<'a, 'b> {
         let [predictions, ranks] =
             [self.predictions, self.ranks].map(|all| &all.as_chunks().0[..labels.len()]);
         if stage.with_predictions || !has_ranks {
-            mark_correct(stage, labels, predictions, marks);
+            stage.mark_same([labels, predictions], &marks.counted, &mut marks.correct);
         }
         if has_ranks {
             hit_by_rank(stage, ranks, marks);
@@ -135,7 +135,7 @@ pub(super) fn read_verdicts<'a>(
     Ids::new(predictions, y_pred.dtype, allowed, std::iter::empty())
         .check_predictions(stage, &marks.counted)
         .map_err(|row| stage.refuse(Argument::YPred, y_pred, row, Fault::OutOfRange(classes)))?;
-    mark_correct(stage, labels, predictions, marks);
+    stage.mark_same([labels, predictions], &marks.counted, &mut marks.correct);
 
     let ranks = ranks.words(rows.len());
     stage.convert(&y_pred.column(1), ranks.as_flattened_mut());
@@ -144,18 +144,6 @@ pub(super) fn read_verdicts<'a>(
     }
     hit_by_rank(stage, ranks, marks);
     Ok(positions(stage, labels, predictions, marks))
-}
-
-fn mark_correct(
-    stage: &Stage<'_>,
-    labels: &[Word<i32>],
-    predictions: &[Word<i32>],
-    marks: &mut Marks,
-) {
-    let words = labels.iter().zip(predictions).zip(&marks.counted).zip(&mut marks.correct);
-    dispatch!(stage.level, simd => for (((labels, predictions), counted), correct) in stage.pacer.paced(words, 40) {
-        *correct = counted & equal(simd, labels, predictions);
-    });
 }
 
 /// A negative rank is a miss.

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use fearless_simd::Level;
+use fearless_simd::{Level, dispatch};
 
 use super::KnownLabels;
 use crate::array::{Converted, Operand, Pacer};
 use crate::scan::{Found, Scan};
-use crate::simd::{Buffer, WORD, Word};
+use crate::simd::{Buffer, Lane, WORD, Word, equal};
 use crate::{Argument, Error, Fault, Job};
 
 pub(crate) struct Stage<'a> {
@@ -33,6 +33,14 @@ impl Stage<'_> {
 
     pub(super) fn convert<T: Converted>(&self, operand: &Operand<'_>, out: &mut [T]) {
         operand.convert(self.level, self.pacer, self.rows.clone(), out);
+    }
+
+    /// Writes the counted rows in which both hold the same class to `out`.
+    pub fn mark_same<L: Lane>(&self, [a, b]: [&[Word<L>]; 2], counted: &[u64], out: &mut [u64]) {
+        let words = a.iter().zip(b).zip(counted).zip(out);
+        dispatch!(self.level, simd => for (((a, b), counted), out) in self.pacer.paced(words, 10 * size_of::<L>()) {
+            *out = counted & equal(simd, a, b);
+        });
     }
 
     /// The scan of these rows of the block.
